@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint doc bench
+
+demo: .venv/has-demo
+	MPLBACKEND=Agg $(BIN)/python examples/plot_compare_classifiers.py
+
+test: .venv/has-test
+	$(BIN)/python -m pytest
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+doc: .venv/has-doc
+	$(BIN)/sphinx-build -W --keep-going -b html doc doc/_build/html
+
+bench: .venv/has-all
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
