@@ -1,0 +1,66 @@
+"""The colours, labels and axes that every display shares."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._extras import import_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.legend import Legend
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour
+# blindness, without their yellow, which is faint on white.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+# For theory, thresholds and other guides.
+GUIDE_COLOR = "#555555"
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Return the colour and marker of a series; the first 56 pairs all differ."""
+    return {
+        "color": PALETTE[index % len(PALETTE)],
+        "marker": MARKERS[index % len(MARKERS)],
+    }
+
+
+def plain(label: object) -> str:
+    """Return a label that Matplotlib draws as written, not as mathematics."""
+    return str(label).replace("$", r"\$")
+
+
+def add_legend(
+    ax: "Axes", handles: Sequence[Any], labels: Sequence[object], **options: Any
+) -> "Legend":
+    """Add a legend with plain labels, even those that start with an underscore."""
+    legend = ax.legend(handles, [""] * len(labels), **options)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(plain(label))
+    return legend
+
+
+def get_axes(ax: "Axes | None" = None) -> "Axes":
+    """Return the given axes, or those of a new figure."""
+    return get_panels(ax, 1)[0]
+
+
+def get_panels(axes: Any, n_panels: int) -> list["Axes"]:
+    """Return the given axes as a list, or a new figure's, at most three abreast."""
+    if axes is not None:
+        panels = list(np.ravel(axes))
+        if len(panels) != n_panels:
+            raise ValueError(
+                f"This display needs {n_panels} axes, one a panel; `ax` holds "
+                f"{len(panels)}. Pass that many, or None for a new figure."
+            )
+        return panels
+    n_columns = 2 if n_panels == 4 else min(n_panels, 3)
+    n_rows = -(-n_panels // n_columns)
+    figure = import_extra("matplotlib.pyplot").figure(
+        figsize=None if n_panels == 1 else (4 * n_columns, 3.5 * n_rows),
+        layout="constrained",
+    )
+    return [figure.add_subplot(n_rows, n_columns, i + 1) for i in range(n_panels)]
