@@ -240,29 +240,34 @@ def _transform(step: Any, rows: Array) -> Array:
 def _probe(step: Any, score: Score) -> Score:
     """Measure an unknown step on the unit vectors, and test it on random rows."""
     n_features = getattr(step, "n_features_in_", len(score.weights))
+    rng = np.random.default_rng(0)
     # The data's units are unknown, so the test rows span many.
     scales = np.repeat(10.0 ** np.arange(-9, 10, 3), 2)[:, None]
-    rows = scales * np.random.default_rng(0).standard_normal((len(scales), n_features))
-    origin = _transform(step, np.zeros((1, n_features)))
+    rows = scales * rng.standard_normal((len(scales), n_features))
     outputs = _transform(step, rows.copy())
+    origin = _transform(step, np.zeros((1, n_features)))
     if not (np.isfinite(origin).all() and np.isfinite(outputs).all()):
         raise ValueError("It gives NaN or infinity for some rows.")
     if np.all(outputs == origin):
         raise ValueError("It gives the same output for rows far apart.")
+    # A random second score tests the outputs that the model gives no weight.
+    scores = np.column_stack([score.weights, rng.standard_normal(len(score.weights))])
     # Wide enough for a step that works in single precision.
-    tolerance = 1e-5 * (np.abs(outputs) + np.abs(origin)) @ np.abs(score.weights)
+    tolerance = 1e-5 * (np.abs(outputs) + np.abs(origin)) @ np.abs(scores)
+
+    def slopes(inputs: Array, stride: float) -> Array:
+        return (_transform(step, stride * inputs) - origin) @ scores / stride
 
     def check(predicted: Array) -> None:
-        error = np.abs((outputs - origin) @ score.weights - predicted)
-        if not np.all(error <= tolerance):
+        if not np.all(np.abs((outputs - origin) @ scores - predicted) <= tolerance):
             raise ValueError("Its output does not follow its input linearly.")
 
     # Most nonlinear steps fail this test, which costs far less than all unit vectors.
-    check((origin - _transform(step, -2 * rows)) @ score.weights / 2)
-    stride = 2.0**30  # Long, so that subtracting the origin loses no digits.
-    weights = np.empty(n_features)
+    check(slopes(rows, -2))
+    weights = np.empty((n_features, 2))
     for block in row_blocks(n_features, n_features, size=2**20):
-        units = stride * np.eye(block.stop - block.start, n_features, block.start)
-        weights[block] = (_transform(step, units) - origin) @ score.weights / stride
+        units = np.eye(block.stop - block.start, n_features, block.start)
+        # A long stride, so that subtracting the origin loses no digits.
+        weights[block] = slopes(units, 2.0**30)
     check(rows @ weights)
-    return Score(weights, score.intercept + (origin @ score.weights).item())
+    return Score(weights[:, 0], score.intercept + (origin @ score.weights).item())
