@@ -1,0 +1,119 @@
+"""Dask arrays: each chunk is reduced where it lives. Imported on use."""
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+import dask
+import numpy as np
+
+from .._typing import Array
+from ._dense import DenseMatrix
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix, Pieces, assemble
+
+_FAN_IN = 8
+
+
+class DaskMatrix(Matrix):
+    """A Dask array of NumPy chunks, minus its first row if `is_centred`."""
+
+    def __init__(
+        self, values: Any, is_centred: bool = False, origin: Array | None = None
+    ) -> None:
+        self._values, self._is_centred, self._origin = values, is_centred, origin
+        self.shape = values.shape
+
+    @property
+    def origin(self) -> Array:
+        if not self._is_centred:
+            return np.zeros(self.shape[1])
+        if self._origin is None:
+            self._origin = self._values[0].compute().astype(np.float64)
+        return self._origin
+
+    def array(self) -> Array:
+        origin = self.origin if self._is_centred else None
+        return DenseMatrix(self._values.compute(), origin).array()
+
+    def take(self, index: Array | slice, axis: int) -> Matrix:
+        if axis == ROWS:
+            origin = self.origin if self._is_centred else None
+            return DaskMatrix(self._values[index], self._is_centred, origin)
+        origin = None if self._origin is None else self._origin[index]
+        return DaskMatrix(self._values[:, index], self._is_centred, origin)
+
+    def centred(self, by_column: bool = False) -> Matrix:
+        return DaskMatrix(self._values, is_centred=True)
+
+    def first_row(self) -> Array:
+        return self.origin if self._is_centred else super().first_row()
+
+    def cached(self) -> Matrix:
+        # No more values than an n x n result holds, or than one block.
+        n_rows, n_columns = self.shape
+        if n_rows * n_columns > BLOCK_SIZE or n_columns > n_rows:
+            return self
+        origin = self.origin if self._is_centred else None
+        return DenseMatrix(self.array(), origin, moved=True)
+
+    def _map(
+        self,
+        function: Callable[..., Pieces],
+        axis: int,
+        aligned: Sequence[Array] = (),
+        width: int | None = None,
+    ) -> Pieces:
+        values = self._values
+        if values.numblocks[1 - axis] > 1:
+            values = values.rechunk({1 - axis: -1, axis: "auto"})
+        # A strip of columns holds its part of the first row, so the origin comes back
+        # with the first results and costs no pass of its own.
+        finds_origin = self._is_centred and self._origin is None and axis == COLUMNS
+        origin = self.origin if self._is_centred and not finds_origin else None
+        job = dask.delayed(_Job(function, axis, width, finds_origin), traverse=False)
+        edges = np.cumsum([0, *values.chunks[axis]])
+        tasks = []
+        for chunk, start, stop in zip(
+            values.to_delayed().ravel(), edges[:-1], edges[1:], strict=True
+        ):
+            cut = slice(start, stop)
+            part = origin if origin is None or axis == ROWS else origin[cut]
+            if stop > start:
+                tasks.append(job(chunk, part, *(each[..., cut] for each in aligned)))
+
+        sums = [dask.delayed(itemgetter(0))(task) for task in tasks]
+        while len(sums) > 1:
+            groups = (sums[i : i + _FAN_IN] for i in range(0, len(sums), _FAN_IN))
+            sums = [dask.delayed(_add)(*group) for group in groups]
+        totals, *parts = dask.compute(
+            sums[0], *(dask.delayed(itemgetter(1))(task) for task in tasks)
+        )
+        joined = assemble((([], part) for part in parts), self.shape[axis])[1]
+        if finds_origin:
+            *joined, self._origin = joined
+        return totals, joined
+
+
+class _Job:
+    """Apply a block function to one chunk, in blocks that fit the cache."""
+
+    def __init__(
+        self,
+        function: Callable[..., Pieces],
+        axis: int,
+        width: int | None,
+        finds_origin: bool,
+    ) -> None:
+        self.function, self.axis = function, axis
+        self.width, self.finds_origin = width, finds_origin
+
+    def __call__(self, chunk: Array, origin: Array | None, *aligned: Array) -> Pieces:
+        if self.finds_origin:
+            origin = chunk[0].astype(np.float64)
+        matrix = DenseMatrix(chunk, origin)
+        totals, joined = matrix._map(self.function, self.axis, aligned, self.width)
+        return totals, [*joined, matrix.origin] if self.finds_origin else joined
+
+
+def _add(*results: Sequence[Array]) -> list[Array]:
+    return [sum(terms[1:], terms[0]) for terms in zip(*results, strict=True)]

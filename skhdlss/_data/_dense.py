@@ -1,0 +1,110 @@
+"""NumPy arrays and memory maps of any numeric type and any strides."""
+
+import numpy as np
+
+from .._typing import Array
+from ._matrix import BLOCK_SIZE, ROWS, Matrix
+
+# Products of raw rows lose as many digits as this ratio of squared length to squared
+# spread has. Past it, blocks are centred first, which costs a copy of each.
+_MAX_OFFSET = 1e3
+
+Index = Array | slice
+_ALL = slice(None)
+
+
+class DenseMatrix(Matrix):
+    """A lazy view of `values[rows][:, columns] - origin`.
+
+    With `moved`, the origin has already been subtracted from the values.
+    """
+
+    def __init__(
+        self,
+        values: Array,
+        origin: Array | None = None,
+        moved: bool = False,
+        index: tuple[Index, Index] = (_ALL, _ALL),
+    ) -> None:
+        self._values, self._origin = values, origin
+        self._moved, self._index = moved or origin is None, index
+        rows, columns = index
+        self.shape = (
+            values.shape[0] if isinstance(rows, slice) else len(rows),
+            values.shape[1] if isinstance(columns, slice) else len(columns),
+        )
+        self._is_view = rows is _ALL and columns is _ALL
+        self._is_ready = self._is_view and self._moved and values.dtype == np.float64
+
+    @property
+    def origin(self) -> Array:
+        return np.zeros(self.shape[1]) if self._origin is None else self._origin
+
+    def array(self) -> Array:
+        values = np.asarray(self._values)
+        if self._is_ready and values.itemsize in values.strides:
+            return values
+        if self._is_view:
+            values = values.astype(np.float64)
+        else:
+            values = self._gather(values).astype(np.float64, copy=False)
+        if not self._moved:
+            values -= self.origin
+        return values
+
+    def take(self, index: Index, axis: int) -> Matrix:
+        values, chosen, origin = self._values, list(self._index), self._origin
+        earlier = chosen[axis]
+        if not isinstance(earlier, slice):
+            chosen[axis] = earlier[index]
+        elif isinstance(index, slice):
+            values = values[index] if axis == ROWS else values[:, index]
+        else:
+            chosen[axis] = index
+        if origin is not None and axis != ROWS:
+            origin = origin[index]
+        return DenseMatrix(values, origin, self._moved, (chosen[0], chosen[1]))
+
+    def centred(self, by_column: bool = False) -> Matrix:
+        if self._is_near_origin(by_column):
+            return self
+        # Subtracting a row, unlike a mean, leaves a constant column exactly zero.
+        first = self.take(slice(1), ROWS).array()[0]
+        return DenseMatrix(self._values, first, False, self._index)
+
+    def cached(self) -> Matrix:
+        if self._is_ready or self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:
+            return self
+        with np.errstate(invalid="ignore", over="ignore"):
+            return DenseMatrix(self.array(), self._origin, moved=True)
+
+    def _width(self, axis: int, size: int, in_place: bool) -> int:
+        values = self._values
+        contiguous = values.flags.forc and not isinstance(values, np.memmap)
+        if in_place and self._is_ready and contiguous:
+            return self.shape[axis]
+        return super()._width(axis, size, in_place)
+
+    def _gather(self, values: Array) -> Array:
+        rows, columns = self._index
+        if isinstance(columns, slice):
+            return values[rows]
+        if not isinstance(rows, slice):
+            return values[np.ix_(rows, columns)]
+        # `take` is the quicker, but it would copy all of any other layout first.
+        return (
+            values.take(columns, 1) if values.flags.c_contiguous else values[:, columns]
+        )
+
+    def _is_near_origin(self, by_column: bool) -> bool:
+        """Judge from the first few rows whether the spread dominates the offset."""
+        head = self.take(slice(8 if by_column else 4), ROWS)
+        with np.errstate(invalid="ignore", over="ignore"):
+            if by_column:
+                rows = np.ascontiguousarray(head.array())
+                ranges = rows.max(axis=0) - rows.min(axis=0)
+                return bool((rows[0] ** 2 <= _MAX_OFFSET * ranges**2).all())
+            products = head.gram()
+            lengths = products.diagonal()
+            distances = np.sort(lengths[0] + lengths[1:] - 2 * products[0, 1:])
+            return bool(lengths[0] < _MAX_OFFSET * distances[(len(distances) - 1) // 2])

@@ -1,0 +1,253 @@
+"""The products that the statistics need, written once over blocks of X."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import assert_all_finite
+
+from .._typing import Array
+
+# What a function of one block returns: arrays to add up over the blocks, and arrays
+# to join along their last axis.
+Pieces = tuple[Sequence[Array], Sequence[Array]]
+
+BLOCK_SIZE = 2**19  # Entries in a block: 4 MB of float64, which stays in the cache.
+MAX_SQUARE_SIDE = 20_000
+ROWS, COLUMNS = 0, 1
+
+
+def check_square_side(side: int, shape: tuple[int, int]) -> None:
+    """Refuse a job whose square matrix is past the library's limit."""
+    if side > MAX_SQUARE_SIDE:
+        raise ValueError(
+            f"X has shape {shape}, so this fit needs a {side:,} x {side:,} matrix "
+            f"({8 * side**2 / 1e9:,.1f} GB); the limit is {MAX_SQUARE_SIDE:,} a side. "
+            "Use MeanDifference or NaiveBayesLDA, which need no such matrix, or fewer "
+            "rows, or a number of features as `selection` with the linear kernel."
+        )
+
+
+def assemble(results: Iterable[Pieces], length: int) -> Pieces:
+    """Add up and join the results of consecutive blocks, `length` lines in all."""
+    totals: list[Array] = []
+    joined: list[Array] = []
+    start = 0
+    for terms, parts in results:
+        for total, term in zip(totals, terms, strict=False):
+            total += term
+        totals = totals or list(terms)
+        if parts:
+            joined = joined or [
+                np.empty((*part.shape[:-1], length), part.dtype) for part in parts
+            ]
+            stop = start + parts[0].shape[-1]
+            for whole, part in zip(joined, parts, strict=True):
+                whole[..., start:stop] = part
+            start = stop
+    return totals, joined
+
+
+class Matrix(ABC):
+    """The rows of X minus `origin`, as float64, whatever the storage.
+
+    A subclass says how to cut out a block and how to load it. Nothing here copies
+    more than a block of X.
+    """
+
+    shape: tuple[int, int]
+
+    @property
+    @abstractmethod
+    def origin(self) -> Array:
+        """The point that is subtracted from every row."""
+
+    @abstractmethod
+    def array(self) -> Any:
+        """Load the values as a float64 array, dense or sparse, not to be changed."""
+
+    @abstractmethod
+    def take(self, index: Array | slice, axis: int) -> "Matrix":
+        """Choose rows or columns, without reading them where that is possible."""
+
+    @abstractmethod
+    def centred(self, by_column: bool = False) -> "Matrix":
+        """Move the origin among the rows, where products would otherwise cancel.
+
+        With `by_column`, every column is protected and not just the rows' lengths.
+        """
+
+    def cached(self) -> "Matrix":
+        """Return the same values, loaded once if they are few."""
+        return self
+
+    def _width(self, axis: int, size: int, in_place: bool) -> int:
+        """Count the rows or columns in a block of about `size` entries.
+
+        With `in_place` the caller makes no copy of a block, so that values which
+        need no loading can be taken all at once.
+        """
+        return max(1, size // self.shape[1 - axis])
+
+    def _map(
+        self,
+        function: Callable[..., Pieces],
+        axis: int,
+        aligned: Sequence[Array] = (),
+        width: int | None = None,
+    ) -> Pieces:
+        """Call `function(block, *slices of aligned)` on each block along `axis`."""
+        length = self.shape[axis]
+        width = width or self._width(axis, BLOCK_SIZE, False)
+        # NaN and overflow are found in the small results; see `require_finite`.
+        with np.errstate(invalid="ignore", over="ignore"):
+            if width >= length:
+                return function(self, *aligned)
+            cuts = (slice(start, start + width) for start in range(0, length, width))
+            results = (
+                function(self.take(cut, axis), *(each[..., cut] for each in aligned))
+                for cut in cuts
+            )
+            return assemble(results, length)
+
+    def map_strips(
+        self, function: Callable[..., Pieces], *aligned: Array, depth: int = 1
+    ) -> Pieces:
+        """Call `function(strip, *slices of aligned)` on strips of whole columns.
+
+        `depth` is the number of values that the function holds for each column.
+        """
+        width = min(self._width(COLUMNS, BLOCK_SIZE, False), BLOCK_SIZE // depth)
+        # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
+        return self._map(function, COLUMNS, aligned, max(width, 256))
+
+    def dense(self) -> Array:
+        """Load the values as a dense array, not to be changed."""
+        values = self.array()
+        return values.toarray() if sparse.issparse(values) else values
+
+    def first_row(self) -> Array:
+        """Return the first row as the user gave it, origin included."""
+        return self.take(slice(1), ROWS).dense()[0] + self.origin
+
+    def combine(self, weights: Array) -> Array:
+        """Return `weights @ X`."""
+        return self._product(weights, ROWS, squared=False)
+
+    def combine_squares(self, weights: Array) -> Array:
+        """Return `weights @ X**2`."""
+        return self._product(weights, ROWS, squared=True)
+
+    def project(self, directions: Array) -> Array:
+        """Return `directions @ X.T`."""
+        return self._product(directions, COLUMNS, squared=False)
+
+    def gram(self, column_scales: Array | None = None) -> Array:
+        """Return the inner products of the rows, after scaling the columns."""
+        return self._inner_products(COLUMNS, column_scales)
+
+    def scatter(self, weights: Array) -> Array:
+        """Return `X.T @ diag(weights) @ X`."""
+        return self._inner_products(ROWS, np.sqrt(weights))
+
+    def squared_norms(self) -> Array:
+        """Return the squared length of each row."""
+        axis = self._long_axis
+
+        def block_norms(block: Matrix) -> Pieces:
+            norms = _squared_norms(block.array())
+            return ([norms], []) if axis == COLUMNS else ([], [norms])
+
+        width = self._width(axis, BLOCK_SIZE, True)
+        totals, joined = self._map(block_norms, axis, (), width)
+        return (totals or joined)[0]
+
+    def mapped_norms(self, transform: Array, offset: Array) -> Array:
+        """Return the squared length of each row of `X @ transform - offset`."""
+
+        def block_norms(block: Matrix) -> Pieces:
+            mapped = block.array() @ transform
+            mapped -= offset
+            return [], [_squared_norms(mapped)]
+
+        width = max(64, BLOCK_SIZE // self.shape[1])
+        return self._map(block_norms, ROWS, (), width)[1][0]
+
+    def require_finite(self, result: Array) -> None:
+        """Name the cause if a result that every entry of X feeds is not finite.
+
+        This spares clean data a pass of its own.
+        """
+        if not np.isfinite(result).all():
+            self.check_finite()
+            raise ValueError(
+                "X holds values too large to multiply in float64. Rescale it."
+            )
+
+    def check_finite(self) -> None:
+        """Raise scikit-learn's error if X holds NaN or infinity."""
+
+        def check(block: Matrix) -> Pieces:
+            assert_all_finite(block.origin, input_name="X")
+            assert_all_finite(block.array(), input_name="X")
+            return [], []
+
+        self._map(check, self._long_axis)
+
+    @property
+    def _long_axis(self) -> int:
+        return COLUMNS if self.shape[1] >= self.shape[0] else ROWS
+
+    def _product(self, factor: Array, summed_axis: int, squared: bool) -> Array:
+        axis = self._long_axis
+
+        def multiply(block: Matrix, left: Array) -> Array:
+            values = block.array()
+            if squared:
+                values = values * values
+            return left @ (values if summed_axis == ROWS else values.T)
+
+        width = self._width(axis, BLOCK_SIZE, not squared)
+        if summed_axis == axis:
+            return self._map(
+                lambda block, part: ([multiply(block, part)], []), axis, [factor], width
+            )[0][0]
+        return self._map(
+            lambda block: ([], [multiply(block, factor)]), axis, (), width
+        )[1][0]
+
+    def _inner_products(self, axis: int, scales: Array | None) -> Array:
+        side = self.shape[1 - axis]
+        check_square_side(side, self.shape)
+
+        def block_products(block: Matrix, *scale: Array) -> Pieces:
+            values = block.array() if axis == COLUMNS else block.array().T
+            return [_outer(values * scale[0] if scale else values)], []
+
+        # Each block costs a pass over the result, so a block is at least as large.
+        width = self._width(axis, max(BLOCK_SIZE, 2 * side**2), scales is None)
+        aligned = [] if scales is None else [scales]
+        return self._map(block_products, axis, aligned, width)[0][0]
+
+
+def _squared_norms(values: Any) -> Array:
+    if sparse.issparse(values):
+        return (values * values).sum(axis=1)
+    return np.einsum("ij,ij->i", values, values)
+
+
+def _outer(values: Any) -> Array:
+    """Return `values @ values.T` as a dense array."""
+    if not sparse.issparse(values):
+        return values @ values.T
+    # A column costs the square of its count of entries, so BLAS is quicker on the few
+    # columns (common words, say) that are well filled.
+    values = values.tocsc()
+    filled = np.diff(values.indptr) > 0.1 * values.shape[0]
+    rest = values[:, ~filled]
+    products = (rest @ rest.T).toarray()
+    if filled.any():
+        products += _outer(values[:, filled].toarray())
+    return products

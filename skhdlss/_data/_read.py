@@ -1,0 +1,74 @@
+"""Turn what a user passes as X into a `Matrix`, without reading its values."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+
+from ._dense import DenseMatrix
+from ._matrix import Matrix
+from ._sparse import SparseMatrix
+
+_REAL_KINDS = "biuf"
+
+
+def read_matrix(X: Any, estimator: BaseEstimator | None = None) -> Matrix:
+    """Check the type and shape of X. Its first product shows NaN and infinity."""
+    if is_lazy(X):
+        return _read_dask(X)
+    if not _is_real_table(X):
+        X = check_array(
+            X,
+            accept_sparse=["csr", "csc"],
+            ensure_all_finite=False,
+            estimator=estimator,
+            input_name="X",
+        )
+        if X.dtype.kind == "O":
+            X = X.astype(np.float64)
+        if X.dtype.kind not in _REAL_KINDS:
+            raise ValueError(f"X must hold real numbers; got dtype {X.dtype}.")
+    return wrap(X)
+
+
+def is_lazy(X: Any) -> bool:
+    """Say whether X is a Dask array, without importing Dask."""
+    return hasattr(X, "numblocks")
+
+
+def wrap(values: Any) -> Matrix:
+    """Present a checked array, dense or sparse, as a `Matrix`."""
+    if not sparse.issparse(values):
+        return DenseMatrix(values)
+    kind = sparse.csc_array if values.format == "csc" else sparse.csr_array
+    values = kind(values)
+    if not values.has_canonical_format:
+        values = values.copy()
+        values.sum_duplicates()
+    return SparseMatrix(values.astype(np.float64, copy=False))
+
+
+def _is_real_table(X: Any) -> bool:
+    return (
+        type(X) in (np.ndarray, np.memmap)
+        and X.ndim == 2
+        and X.size > 0
+        and X.dtype.kind in _REAL_KINDS
+    )
+
+
+def _read_dask(X: Any) -> Matrix:
+    from ._dask import DaskMatrix
+
+    if np.isnan(X.shape).any():
+        raise ValueError(
+            "X is a Dask array of unknown shape. Call `X.compute_chunk_sizes()` first."
+        )
+    if X.ndim != 2 or not X.size or X.dtype.kind not in _REAL_KINDS:
+        raise ValueError(
+            "X must be a non-empty 2D array of real numbers; got a Dask array of "
+            f"shape {X.shape} and dtype {X.dtype}."
+        )
+    return DaskMatrix(X)

@@ -1,0 +1,123 @@
+"""The folds on which a rule is refitted to get held-out scores."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from ._sample import Labels, Sample
+from ._typing import Array
+
+DEFAULT_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The full fit, first, and then each refit.
+
+    Attributes
+    ----------
+    weights : (n_fits, n_distinct_rows), each row's weight in each fit.
+    tested : (n_fits, n_distinct_rows), whether each fit must score each row.
+    given_tested : (n_fits, n_given_rows), the same for the user's rows.
+    """
+
+    weights: Array
+    tested: Array
+    given_tested: Array
+
+    @property
+    def training_share(self) -> float:
+        """The mean share of the rows that a refit sees: (K − 1)/K for K folds."""
+        totals = self.weights.sum(axis=1)
+        return totals[1:].mean() / totals[0] if len(totals) > 1 else 1.0
+
+    def held_out(self, scores: Array, sample: Sample) -> Array:
+        """Average scores (n_fits, ..., n_distinct_rows) over the fits that test a row.
+
+        The result is on the user's rows, and NaN for a row that no fit tests.
+        """
+        total = np.zeros((*scores.shape[1:-1], len(sample.positions)))
+        for fit_scores, tested in zip(scores[1:], self.given_tested[1:], strict=True):
+            rows = np.flatnonzero(tested)
+            total[..., rows] += fit_scores[..., sample.positions[rows]]
+        times = self.given_tested.sum(axis=0)
+        return total / np.where(times, times, np.nan)
+
+
+def no_folds(sample: Sample) -> Folds:
+    """Return the full fit alone."""
+    return make_folds([], sample, needs_variances=False)
+
+
+def make_folds(cv: Any, sample: Sample, needs_variances: bool) -> Folds:
+    """Read `cv`, skipping folds that lack a class or, if needed, a variance."""
+    given, distinct = sample.given, sample.distinct
+    n_rows, kept = len(given.codes), sample.positions >= 0
+    splits: Any
+    if cv is None or isinstance(cv, Integral):
+        dealt = sample.spread(_deal(distinct, int(cv or DEFAULT_FOLDS)), -1)
+        splits = ((dealt != fold, dealt == fold) for fold in range(dealt.max() + 1))
+    else:
+        splitter = check_cv(cv, sample.y, classifier=True)
+        splits = splitter.split(np.empty((n_rows, 1)), sample.y, sample.groups)
+
+    def by_distinct_row(values: Array) -> Array:
+        return np.bincount(sample.positions[kept], values[kept], len(sample.rows))
+
+    weights, given_tested = [distinct.weights], [np.zeros(n_rows, dtype=bool)]
+    for train, test in splits:
+        times = np.bincount(np.arange(n_rows)[train], minlength=n_rows)
+        fold_weights = by_distinct_row(given.weights * times)
+        counts = np.bincount(distinct.codes, fold_weights)
+        if counts.all() and (not needs_variances or has_variances(counts)):
+            weights.append(fold_weights)
+            given_tested.append(np.zeros(n_rows, dtype=bool))
+            given_tested[-1][test] = kept[test]
+    tested = [by_distinct_row(rows) > 0 for rows in given_tested]
+    return Folds(np.array(weights), np.array(tested), np.array(given_tested))
+
+
+def has_variances(counts: Array) -> bool:
+    """Say whether classes of these sizes leave any residual degrees of freedom."""
+    return bool(counts.sum() > len(counts) * (1 + 1e-9))
+
+
+def require_variances(counts: Array) -> None:
+    """Refuse classes that are too small for a pooled variance."""
+    if not has_variances(counts):
+        raise ValueError(
+            f"Estimating variances needs more rows than classes; got {counts.sum():g} "
+            f"rows in {len(counts)} classes. Add rows, or use a geometric classifier "
+            "such as MeanDifference without feature selection."
+        )
+
+
+def _deal(labels: Labels, n_folds: int) -> Array:
+    """Deal each class's rows, or groups, round-robin. -1 is never held out."""
+    n_rows = len(labels.codes)
+    units, strata = np.arange(n_rows), labels.codes
+    sizes = np.bincount(strata)
+    if labels.groups is not None:
+        units, strata, sizes = _stratify_groups(labels.groups, labels.codes)
+    order = np.argsort(strata, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
+    n_folds = sizes[sizes > 1].min(initial=n_folds)
+    return np.where(sizes[strata] > 1, ranks % n_folds, -1)[units]
+
+
+def _stratify_groups(groups: Array, codes: Array) -> tuple[Array, Array, Array]:
+    """Put the groups in order of appearance, and each with its rarest class.
+
+    Returns each row's group, each group's class, and the groups that hold each class.
+    """
+    _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
+    groups = np.argsort(np.argsort(first_rows))[groups]
+    holds = np.zeros((len(first_rows), codes.max() + 1), dtype=bool)
+    holds[groups, codes] = True
+    sizes = holds.sum(axis=0)
+    by_rarity = np.lexsort((np.unique(codes, return_index=True)[1], sizes))
+    return groups, by_rarity[holds[:, by_rarity].argmax(axis=1)], sizes

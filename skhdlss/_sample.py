@@ -1,0 +1,194 @@
+"""Labels, weights and groups: checked, encoded, and reduced to distinct rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._data import Matrix, first_copies
+from ._typing import Array
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The class (from 0), the weight and the group of each row of a problem.
+
+    `groups` is None when every row stands alone.
+    """
+
+    codes: Array
+    weights: Array
+    n_classes: int
+    groups: Array | None = None
+
+    @property
+    def counts(self) -> Array:
+        """The weight of each class."""
+        return np.bincount(self.codes, self.weights, self.n_classes)
+
+    @property
+    def members(self) -> Array:
+        """Whether each row is in each class, shape (n_classes, n_rows)."""
+        return self.codes == np.arange(self.n_classes)[:, None]
+
+    @property
+    def shares(self) -> Array:
+        """The weights that give the class means, shape (n_classes, n_rows)."""
+        return self.members * (self.weights / self.counts[self.codes])
+
+    @property
+    def signs(self) -> Array:
+        """±1 for each score column: the second class, or each against the rest."""
+        return np.where(self.members[int(self.n_classes == 2) :], 1.0, -1.0)
+
+    def reweighted(self, weights: Array) -> tuple[Array, "Labels"]:
+        """Return the rows that have one of these weights, and their labels."""
+        rows = np.flatnonzero(weights)
+        return rows, Labels(self.codes[rows], weights[rows], self.n_classes)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The user's rows, and the distinct rows of positive weight that stand for them.
+
+    Attributes
+    ----------
+    classes : the labels as given, sorted.
+    given : labels of the user's rows. A row of weight 0 has an arbitrary class.
+    distinct : labels of the distinct rows, with the weights of copies added up.
+    rows : the user's index of each distinct row.
+    positions : the distinct row for each of the user's rows; -1 at weight 0.
+    y, groups : as given, for the user's own splitter.
+    """
+
+    classes: Array
+    given: Labels
+    distinct: Labels
+    rows: Array
+    positions: Array
+    y: Array
+    groups: Array | None
+
+    def distinct_rows(self, matrix: Matrix) -> Matrix:
+        """Cut a matrix of the user's rows down to the distinct ones."""
+        if len(self.rows) == matrix.shape[0]:
+            return matrix
+        return matrix.take(self.rows, 0)
+
+    def spread(self, values: Array, missing: float) -> Array:
+        """Copy values of distinct rows, along the last axis, to the user's rows."""
+        return np.where(self.positions >= 0, values[..., self.positions], missing)
+
+
+def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Sample:
+    """Check what comes with X, drop rows of weight 0, and merge copies of a row."""
+    n_rows = matrix.shape[0]
+    y = _read_targets(y, matrix.shape)
+    weights = _read_weights(sample_weight, n_rows)
+    kept = np.flatnonzero(weights)
+    classes, kept_codes = _encode(y[kept], "y")
+    if len(classes) < 2:
+        raise ValueError(
+            "Classification needs at least two classes with positive weight; got one "
+            f"class, {classes.tolist()[0]!r}."
+        )
+    if len(kept) < n_rows:
+        matrix.take(np.flatnonzero(weights == 0), 0).check_finite()
+        matrix = matrix.take(kept, 0)
+
+    first = first_copies(matrix, kept_codes)
+    is_first = first == np.arange(len(kept))
+    merged = (np.cumsum(is_first) - 1)[first]
+    positions, codes = np.full(n_rows, -1), np.zeros(n_rows, dtype=np.intp)
+    positions[kept], codes[kept] = merged, kept_codes
+    units = None
+    if groups is not None:
+        groups = _read_column(groups, "groups", n_rows)
+        units = _join_groups(_encode(groups[kept], "groups")[1], merged, is_first)
+    distinct = Labels(
+        kept_codes[is_first], np.bincount(merged, weights[kept]), len(classes), units
+    )
+    given = Labels(codes, weights, len(classes))
+    return Sample(classes, given, distinct, kept[is_first], positions, y, groups)
+
+
+def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
+    if not (type(y) is np.ndarray and y.ndim == 1):
+        y = column_or_1d(y, warn=True)
+    if len(y) != shape[0]:
+        hint = " Rows must be samples: pass X.T." if len(y) == shape[1] else ""
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: X has shape {shape} and "
+            f"y has {len(y)} labels.{hint}"
+        )
+    if y.dtype.kind == "O":
+        _refuse_missing(y, "y")
+    if y.dtype.kind not in "biuU":
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+    return y
+
+
+def _read_column(values: Any, name: str, n_rows: int) -> Array:
+    values = np.asarray(values)
+    if values.shape != (n_rows,):
+        raise ValueError(
+            f"`{name}` needs one value a row, shape ({n_rows},); got {values.shape}."
+        )
+    _refuse_missing(values, name)
+    return values
+
+
+def _refuse_missing(values: Array, name: str) -> None:
+    if values.dtype.kind == "O":
+        # pandas.NA is the one value whose comparison with itself returns itself.
+        missing = any(
+            value is None or (value != value) is not False
+            for value in set(values.tolist())
+            if not isinstance(value, np.generic)
+        )
+    else:
+        missing = bool((values != values).any())
+    if missing:
+        raise ValueError(f"`{name}` contains NaN or missing values. Drop those rows.")
+
+
+def _encode(values: Array, name: str) -> tuple[Array, Array]:
+    try:
+        levels = np.unique(values)
+    except TypeError as error:
+        raise ValueError(
+            f"`{name}` mixes types that cannot be sorted, such as strings and numbers."
+        ) from error
+    return levels, np.searchsorted(levels, values)
+
+
+def _read_weights(sample_weight: Any, n_rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if not weights.ndim:
+        weights = np.full(n_rows, weights)
+    weights = _read_column(weights, "sample_weight", n_rows)
+    assert_all_finite(weights, input_name="sample_weight")
+    if weights.min() < 0:
+        raise ValueError(f"`sample_weight` must not be negative; got {weights.min()}.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero; at least one must be positive.")
+    # Weights are counts, so those that sum to 1, as AdaBoost's do, are scaled up.
+    return weights / min(1.0, weights.sum() / np.count_nonzero(weights))
+
+
+def _join_groups(groups: Array, merged: Array, is_first: Array) -> Array | None:
+    """Give each distinct row a group, joining groups that hold copies of one row."""
+    own = groups[is_first]
+    size = groups.max() + 1
+    links = sparse.coo_array(
+        (np.ones(len(groups)), (groups, own[merged])), (size, size)
+    )
+    n_groups, joined = connected_components(links, directed=False)
+    return None if n_groups == len(own) else joined[own]
