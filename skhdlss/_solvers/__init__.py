@@ -1,0 +1,1 @@
+"""The optimisation problems, one a file. Nothing here imports an estimator."""

@@ -1,0 +1,210 @@
+"""Fit LLᵀ + diag(ψ), with ψ ≥ 0.01, to a correlation matrix R in Frobenius norm.
+
+The method alternates "L is the top eigenpairs of R − diag ψ" with "ψ = 1 − rowsum(L²)",
+from the probabilistic principal components.
+
+For wide data R = WᵀW is never formed. An eigenvector v with eigenvalue θ is determined
+by the n numbers u = Wv, since v = Wᵀu/(θ + ψ). So a step is one pass over X that
+carries only u, and the eigenvectors of WWᵀ precondition it (Davidson's method).
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import eigh
+
+from .._data import Matrix
+from .._parameters import check_parameter
+from .._sample import Labels
+from .._threads import small_algebra
+from .._typing import Array
+from .residuals import Residuals
+
+LEAST_SPECIFIC_VARIANCE = 0.01
+MAX_STEPS = 2000
+_TOLERANCE = 1e-4
+_FEW_COLUMNS = 64
+_SPARE_VECTORS = 3
+
+
+@dataclass(frozen=True)
+class FactorModel:
+    """Loadings Lᵀ (n_factors, n_columns) and specific variances ψ (n_columns,)."""
+
+    loadings: Array
+    specific: Array
+    n_iter: int = 1
+    converged: bool = True
+
+    def solve(self, vectors: Array) -> Array:
+        """Return `vectors @ inverse(LLᵀ + diag ψ)`, by Woodbury's identity."""
+        core = np.einsum("aj,bj,j->ab", self.loadings, self.loadings, 1 / self.specific)
+        core += np.eye(len(core))
+        factors = np.linalg.solve(core, self.loadings @ (vectors / self.specific).T)
+        solved = vectors - factors.T @ self.loadings
+        solved /= self.specific
+        return solved
+
+
+def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
+    """Check an `n_factors` argument against the rows. None stands for "auto"."""
+    check_parameter("n_factors", n_factors, ["auto"], integer_from=0)
+    if isinstance(n_factors, str):
+        return None
+    needed, n_rows = n_factors + labels.n_classes + 1, labels.weights.sum()
+    if n_factors and n_rows < needed * (1 - 1e-9):
+        raise ValueError(
+            f"`n_factors={n_factors}` needs at least {needed} rows; got {n_rows:g}. "
+            "Use fewer factors or `n_factors='auto'`."
+        )
+    return n_factors
+
+
+def fit_factor_model(
+    residuals: Residuals, n_factors: int | None, max_steps: int = MAX_STEPS
+) -> FactorModel:
+    """Fit this many factors, or as many as stand out from the noise if None.
+
+    No more are fitted than the rows and the varying columns can support.
+    """
+    n_rows, n_columns = residuals.matrix.shape
+    varying = np.flatnonzero(residuals.scales)
+    most = min(len(varying), residuals.freedom) - 1
+    if most < 1 or n_factors == 0:
+        return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
+
+    is_wide = len(varying) > max(n_rows, _FEW_COLUMNS)
+    if is_wide:
+        products = residuals.gram()
+    else:
+        products = (
+            residuals if len(varying) == n_columns else residuals.take(varying)
+        ).correlations()
+    with small_algebra(len(products)):
+        values, vectors = np.linalg.eigh(products)
+    values, vectors = values[::-1][: most + 1], vectors.T[::-1][: most + 1]
+    if n_factors is None:
+        n_factors = _count_factors(values, max(len(varying), residuals.freedom))
+    n_factors = min(n_factors, most, np.count_nonzero(values > LEAST_SPECIFIC_VARIANCE))
+    if n_factors == 0:
+        return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
+
+    noise = (len(varying) - values[:n_factors].sum()) / (len(varying) - n_factors)
+    noise = max(noise, LEAST_SPECIFIC_VARIANCE)
+    if is_wide:
+        return _fit_wide(residuals, values, vectors, n_factors, noise, max_steps)
+    strengths = np.sqrt(np.maximum(values[:n_factors] - noise, 0.0))
+    model = _fit_dense(products, vectors[:n_factors] * strengths[:, None], max_steps)
+    loadings, specific = np.zeros((n_factors, n_columns)), np.ones(n_columns)
+    loadings[:, varying], specific[varying] = model.loadings, model.specific
+    return FactorModel(loadings, specific, model.n_iter, model.converged)
+
+
+def _count_factors(values: Array, longer_side: int) -> int:
+    """Count singular values above Gavish and Donoho's threshold for unknown noise."""
+    singular = np.sqrt(np.maximum(values, 0.0))
+    factor = np.polyval([0.56, -0.95, 1.82, 1.43], len(values) / longer_side)
+    return int(np.count_nonzero(singular > factor * np.median(singular)))
+
+
+def _specific_variances(loadings: Array) -> Array:
+    explained = np.einsum("aj,aj->j", loadings, loadings)
+    return np.maximum(1 - explained, LEAST_SPECIFIC_VARIANCE)
+
+
+def _has_settled(new: Array, old: Array) -> bool:
+    return bool((np.abs(new - old) <= _TOLERANCE * old).all())
+
+
+def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorModel:
+    n_factors, n_columns = loadings.shape
+    specific = _specific_variances(loadings)
+    top = (n_columns - n_factors, n_columns - 1)
+    with small_algebra(n_columns):
+        for step in range(1, max_steps + 1):
+            values, vectors = eigh(
+                correlations - np.diag(specific), subset_by_index=top
+            )
+            loadings = (vectors * np.sqrt(np.maximum(values, 0.0))).T[::-1]
+            previous, specific = specific, _specific_variances(loadings)
+            if _has_settled(specific, previous):
+                return FactorModel(loadings, specific, step)
+    return FactorModel(loadings, specific, max_steps, converged=False)
+
+
+def _fit_wide(
+    residuals: Residuals,
+    values: Array,
+    vectors: Array,
+    n_factors: int,
+    noise: float,
+    max_steps: int,
+) -> FactorModel:
+    """Iterate on the images u = Wv of the eigenvectors, a few more than are needed."""
+    usable = np.count_nonzero(values > LEAST_SPECIFIC_VARIANCE)
+    size = min(n_factors + _SPARE_VECTORS, usable)
+    images = vectors[:size] * np.sqrt(values[:size, None])
+    strengths = np.maximum(values[:size] - noise, 0.0)
+    specific = np.full(residuals.matrix.shape[1], noise)
+    outer_values, outer_vectors = values[size:], vectors[size:]
+    step, converged = 0, False
+    while step < max_steps and not converged:
+        step, previous = step + 1, specific
+        sweep = partial(_sweep, residuals.labels, images, strengths, n_factors)
+        (mapped, overlap, damped), (specific,) = residuals.matrix.map_strips(
+            sweep, residuals.scales, previous, depth=4 * size
+        )
+        # The best eigenpairs within the span of the vectors that the pass built.
+        with small_algebra():
+            strengths, mixing = eigh(mapped @ mapped.T - damped, overlap)
+        strengths, mixing = np.maximum(strengths[::-1], 0.0), mixing.T[::-1]
+        errors = (mixing @ (mapped - images)) @ outer_vectors.T
+        images = mixing @ mapped
+        # The power step above shrinks the error along an outer eigenvector only by the
+        # ratio of the eigenvalues; this adds the rest of that geometric series.
+        gaps = np.maximum(values[:size, None] - outer_values, 0.02 * outer_values)
+        corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
+        images += corrections @ outer_vectors
+        is_still = np.abs(errors[:n_factors]).max(initial=0.0) < _TOLERANCE
+        converged = step > 1 and is_still and _has_settled(specific, previous)
+
+    def final_strip(strip: Matrix, scales: Array, specific: Array) -> tuple[list, list]:
+        products = Residuals(strip, residuals.labels, scales).combine(
+            images[:n_factors]
+        )
+        loadings = _loadings(products, strengths[:n_factors], specific)
+        return [], [loadings, _specific_variances(loadings)]
+
+    loadings, specific = residuals.matrix.map_strips(
+        final_strip, residuals.scales, specific, depth=2 * n_factors
+    )[1]
+    return FactorModel(loadings, specific, step, converged)
+
+
+def _loadings(products: Array, strengths: Array, specific: Array) -> Array:
+    return products * np.sqrt(strengths[:, None]) / (strengths[:, None] + specific)
+
+
+def _sweep(
+    labels: Labels,
+    images: Array,
+    strengths: Array,
+    n_factors: int,
+    strip: Matrix,
+    scales: Array,
+    specific: Array,
+) -> tuple[list[Array], list[Array]]:
+    """Update ψ on one strip, and add its share of WV, VᵀV and VᵀΨV."""
+    residuals = Residuals(strip.cached(), labels, scales)
+    products = residuals.combine(images)
+    specific = _specific_variances(
+        _loadings(products[:n_factors], strengths[:n_factors], specific)
+    )
+    vectors = products / (strengths[:, None] + specific)
+    sums = [
+        residuals.project(vectors),
+        vectors @ vectors.T,
+        vectors * specific @ vectors.T,
+    ]
+    return sums, [specific]

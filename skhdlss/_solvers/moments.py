@@ -1,0 +1,141 @@
+"""Class means and pooled variances of every column, for all folds in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data import Matrix
+from .._sample import Labels
+from .._typing import Array
+
+# A column that is constant within classes keeps this share of its total variance, so
+# that its weight is large and finite.
+VARIANCE_FLOOR = 1e-8
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The moments of some columns in each fit.
+
+    Attributes
+    ----------
+    means : (n_fits, n_classes, n_columns).
+    centres : (n_fits, n_columns), the overall means.
+    variances : (n_fits, n_columns), pooled within classes, with divisor n − k.
+    precisions : one over the floored variances; 0 where a column does not vary.
+    between : (n_fits, n_columns), the sum of squares between classes.
+    """
+
+    means: Array
+    centres: Array
+    variances: Array
+    precisions: Array
+    between: Array
+
+
+class RowParts:
+    """The rows, split into parts that every fit treats alike.
+
+    Sums are taken once a part and then mixed, so K folds cost one pass over X. No sum
+    is found by subtraction, which would leave rounding error in place of a zero.
+    """
+
+    def __init__(self, labels: Labels, weights: Array, tested: Array) -> None:
+        shares = weights / weights[0].clip(1e-300)
+        pattern = np.vstack([shares, tested])
+        keys = (np.sin(np.arange(1, len(pattern) + 1) ** 2)[:, None] * pattern).sum(
+            axis=0
+        )
+        order = np.argsort(keys, kind="stable")
+        self.rows = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+        leaders = [rows[0] for rows in self.rows]
+        self.tested_in = [np.flatnonzero(tested[:, leader]) for leader in leaders]
+        self._mix = shares[:, leaders]
+        members = labels.members * weights[0]
+        self._class_weights = [members[:, rows] for rows in self.rows]
+        self._row_weights = [weights[0, rows] for rows in self.rows]
+        self.counts = shares @ members.T
+        self.depth = (len(weights) + len(leaders)) * labels.n_classes
+
+    @classmethod
+    def whole(cls, labels: Labels) -> "RowParts":
+        """Return the one part of a fit without folds."""
+        return cls(labels, labels.weights[None], np.zeros((1, len(labels.codes)), bool))
+
+    def split(self, strip: Matrix) -> list[Matrix]:
+        """Cut a strip of columns into the parts."""
+        if len(self.rows) == 1:
+            return [strip.cached()]
+        return [strip.take(rows, 0).cached() for rows in self.rows]
+
+    def moments(self, parts: list[Matrix]) -> Moments:
+        """Return the moments of a strip that has been `split`."""
+        (n_fits, n_classes), width = self.counts.shape, parts[0].shape[1]
+        sums = np.empty((len(parts), n_classes, width))
+        squares = np.empty((len(parts), width))
+        for i, part in enumerate(parts):
+            sums[i] = part.combine(self._class_weights[i])
+            squares[i] = part.combine_squares(self._row_weights[i])
+        means = (self._mix @ sums.reshape(len(parts), -1)).reshape(
+            n_fits, n_classes, -1
+        )
+        means *= 1 / self.counts[:, :, None]
+        squares = self._mix @ squares
+
+        sizes = self.counts.sum(axis=1, keepdims=True)
+        counts = self.counts[:, None, :]
+        centres = (counts / sizes[:, None] @ means)[:, 0]
+        deviations = means - centres[:, None]
+        deviations *= deviations
+        between = (counts @ deviations)[:, 0]
+        total = squares - sizes * centres**2
+        # Anything less is rounding: in these sums, or in the column's own values.
+        varies = total > 1e-12 * squares + 1e-29 * sizes[0] * parts[0].origin ** 2
+        freedom = sizes - n_classes
+        variances = np.maximum(total - between, 0.0)
+        variances *= varies / freedom
+        floored = np.maximum(variances, total * (VARIANCE_FLOOR / freedom))
+        precisions = varies / np.maximum(floored, 1e-300)
+        return Moments(means, centres, variances, precisions, between)
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """The full fit's moments, and each fit's evidence for each column.
+
+    Attributes
+    ----------
+    means, variances, precisions : as in `Moments`, for the first fit alone.
+    statistics : (n_fits, n_columns), pooled t for two classes and √F for more; NaN
+        where a column does not vary. They are float32, so that columns that tie but
+        for rounding do tie.
+    counts : (n_fits, n_classes), the class sizes.
+    """
+
+    means: Array
+    variances: Array
+    precisions: Array
+    statistics: Array
+    counts: Array
+
+
+def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
+    """Read the matrix once and summarise its columns."""
+    n_classes = parts.counts.shape[1]
+
+    def summarise_strip(strip: Matrix) -> tuple[list[Array], list[Array]]:
+        moments = parts.moments(parts.split(strip))
+        ratios = moments.between * moments.precisions / (n_classes - 1)
+        statistics = np.sqrt(ratios).astype(np.float32)
+        statistics[moments.precisions == 0] = np.nan
+        if n_classes == 2:
+            signs = (moments.means[:, 1] - moments.means[:, 0]).astype(np.float32)
+            np.copysign(statistics, signs, out=statistics)
+        firsts = moments.means[0], moments.variances[0], moments.precisions[0]
+        return [], [*firsts, statistics]
+
+    means, variances, precisions, statistics = matrix.map_strips(
+        summarise_strip, depth=parts.depth
+    )[1]
+    matrix.require_finite(variances)
+    return ColumnSummary(means, variances, precisions, statistics, parts.counts)
