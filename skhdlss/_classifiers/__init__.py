@@ -1,0 +1,1 @@
+"""The estimators. Their module paths and attribute names are stored in pickles."""

@@ -1,0 +1,107 @@
+"""The parts of the classifiers' docstrings that they share, written once."""
+
+import re
+from textwrap import indent
+from typing import TypeVar
+
+_PARTS = {
+    "intercept_rule": """\
+intercept_rule : {"standard", "held_out"}, default="standard"
+    "standard" is the textbook rule, which favours the larger class in high
+    dimension. "held_out" puts the boundary midway between the classes' mean
+    held-out scores.""",
+    "correctable_intercept_rule": """\
+intercept_rule : {"standard", "corrected", "held_out"}, default="standard"
+    "standard" is the textbook rule, which favours the larger class in high
+    dimension. "corrected" subtracts the published estimate of that bias.
+    "held_out" puts the boundary midway between the classes' mean held-out scores.""",
+    "common": """\
+priors : {"uniform", "empirical"} or array-like of shape (n_classes,), default="uniform"
+    Class probabilities, in the order of ``classes_``. They move the intercept so
+    as to multiply the predicted odds; "uniform" leaves it alone.
+selection : int, {"higher_criticism", "bound"} or None, default=None
+    Keep only the features of largest pooled t (or F) statistic: this many, as many
+    as higher criticism finds, or the number that minimises the second-kind error
+    bound. Held-out scores repeat the selection in each fold. A supervised step
+    ahead of the classifier cannot do that, and makes its probabilities
+    overconfident: use this argument, or wrap the whole Pipeline in
+    :class:`~sklearn.calibration.CalibratedClassifierCV`.
+cv : int, splitter, iterable or None, default=None
+    The source of held-out scores. None is leave-one-out in closed form where there
+    is one (a geometric classifier without `selection` or a group of over 32 rows),
+    else 5 folds. An integer is that many stratified folds, fewer for a small class,
+    with groups and copies kept together. Anything else is used as given.""",
+    "kernel": """\
+kernel : {"linear", "precomputed", "rbf", "poly"} or callable, default="linear"
+    As in :class:`~sklearn.svm.SVC`. A callable takes two matrices of rows.
+gamma : {"scale", "auto"} or float, default="scale"
+    The coefficient of "rbf" and "poly", as in :class:`~sklearn.svm.SVC`.
+degree : int, default=3
+    The degree of "poly".
+coef0 : float, default=0.0
+    The constant of "poly".""",
+    "dwd": """\
+q : float, default=1.0
+    The exponent of the loss. As it grows, DWD approaches the SVM.
+class_weight : dict, "balanced" or None, default=None
+    Multiplies the sample weights. "balanced" is weighted DWD, which helps with
+    moderately unequal classes; very unequal ones need ``intercept_rule="held_out"``.
+solver : {"auto", "clarabel"}, default="auto"
+    "auto" is Newton's method, and Clarabel if that misses `tol`.
+tol : float, default=1e-10
+    The largest relative duality gap that is accepted without a warning.
+max_iter : int, default=200
+    The most Newton steps before the fallback.""",
+    "attributes": """\
+classes_ : ndarray of shape (n_classes,)
+    The labels that have positive weight, sorted.
+intercept_ : ndarray of shape (1,) or (n_classes,)
+    Added to the scores.
+held_out_scores_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
+    The score that each training row would get as a new row; NaN for one that could
+    not be held out or has weight 0.
+temperature_ : float
+    The factor, fitted to the held-out scores, that turns scores into log odds.
+selected_features_ : ndarray of int
+    With `selection`, the columns kept; ``coef_`` is zero elsewhere.
+n_features_in_ : int
+    The number of features seen in :meth:`fit`.
+feature_names_in_ : ndarray of str
+    Their names, if X had any.""",
+    "kernel_attributes": """\
+dual_coef_ : ndarray of shape (1, n_samples) or (n_classes, n_samples)
+    Signed weights of the training rows, which combine to the normal vector.
+X_fit_ : ndarray or sparse array
+    For "rbf", "poly" or a callable, a copy of the training rows' kept columns.
+gamma_ : float
+    For those kernels, the value of `gamma`.""",
+    "solver_attributes": """\
+duality_gap_ : float
+    The relative duality gap, which bounds the distance to the optimal objective.
+    For several classes, the largest.
+n_iter_ : int
+    Steps of the project's own solver. For several classes, the most.
+solver_ : {"newton", "osqp", "clarabel"}
+    The solver whose answer was kept.""",
+    "lda_attributes": """\
+coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+    The inverse covariance times the difference of the class means. For several
+    classes, times each class mean less the overall mean.
+means_ : ndarray of shape (n_classes, n_features)
+    The class means.
+pooled_variances_ : ndarray of shape (n_features,)
+    The variances within classes, with divisor n − n_classes.""",
+}
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def shared_docs(cls: _Class) -> _Class:
+    """Replace each line `$name` of a class's docstring by the part of that name."""
+    cls.__doc__ = re.sub(
+        r"^( *)\$(\w+)$",
+        lambda line: indent(_PARTS[line[2]], line[1]),
+        cls.__doc__ or "",
+        flags=re.MULTILINE,
+    )
+    return cls

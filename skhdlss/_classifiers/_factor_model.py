@@ -1,0 +1,124 @@
+"""Factor-model linear discriminant analysis."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from .._data import Matrix
+from .._folds import Folds
+from .._sample import Labels
+from .._solvers.discriminant import Discriminant, solve_with_factors
+from .._solvers.factor_model import MAX_STEPS, read_n_factors
+from .._typing import Array
+from ._base import widen
+from ._docs import shared_docs
+from ._lda import BaseLDA
+
+
+@shared_docs
+class FactorModelLDA(BaseLDA):
+    """Linear discriminant analysis whose correlations come from a few common factors.
+
+    The pooled correlation matrix is fitted by LLᵀ + diag(ψ) in Frobenius norm, with
+    ψ ≥ 0.01. The rule then discounts directions in which many features move together,
+    such as batch effects or a spectrum's baseline. Units of features do not matter.
+
+    Parameters
+    ----------
+    $intercept_rule
+    $common
+    n_factors : int or "auto", default="auto"
+        The columns of L. "auto" counts the singular values of the standardised
+        residuals above Gavish and Donoho's threshold. 0 is :class:`NaiveBayesLDA`.
+
+    Attributes
+    ----------
+    n_factors_ : int
+        The number of factors fitted. It is below the number of kept features that
+        vary, and at most the rank of the residuals, whatever `n_factors` asks.
+    loadings_ : ndarray of shape (n_features, n_factors_)
+        L, on the scale of correlations; zero for a feature that is not kept.
+    specific_variances_ : ndarray of shape (n_features,)
+        ψ, the share of each feature's variance that the factors leave.
+    n_iter_ : int
+        Steps taken to fit the factors.
+    $lda_attributes
+    $attributes
+
+    See Also
+    --------
+    NaiveBayesLDA : The same rule with no factors.
+
+    References
+    ----------
+    Duarte Silva (2011), "Two-group classification with high-dimensional correlated
+    data: a factor model approach".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhdlss import FactorModelLDA
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(40, 2)) @ rng.normal(size=(2, 1000))
+    >>> X += rng.normal(size=X.shape)
+    >>> FactorModelLDA().fit(X, np.arange(40) % 2).n_factors_
+    2
+    """
+
+    def __init__(
+        self,
+        *,
+        intercept_rule: str = "standard",
+        priors: str | ArrayLike = "uniform",
+        selection: int | str | None = None,
+        cv: Any = None,
+        n_factors: int | str = "auto",
+    ) -> None:
+        self.intercept_rule = intercept_rule
+        self.priors = priors
+        self.selection = selection
+        self.cv = cv
+        self.n_factors = n_factors
+
+    def _factors_wanted(self, labels: Labels) -> int | None:
+        return read_n_factors(self.n_factors, labels)
+
+    def _solve(
+        self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
+    ) -> Discriminant:
+        def columns_of(fit: int) -> tuple[Matrix, Array | None]:
+            if masks is None:
+                return matrix, None
+            columns = np.flatnonzero(masks[fit])
+            return matrix.take(columns, 1).cached(), columns
+
+        n_columns = matrix.shape[1]
+        kept, columns = columns_of(0)
+        rule, model = solve_with_factors(
+            kept, labels, self._factors_wanted(labels), MAX_STEPS
+        )
+        if not model.converged:
+            warnings.warn(
+                f"The factors did not settle in {MAX_STEPS} steps. Use fewer of them.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        self.n_factors_, self.n_iter_ = len(model.loadings), model.n_iter
+        self.loadings_ = widen(model.loadings, columns, n_columns).T
+        self.specific_variances_ = widen(model.specific, columns, n_columns, fill=1.0)
+        if not self.n_factors_:
+            return self._solve_diagonal(matrix, labels, folds, masks)
+
+        # A fold keeps the number of factors, and takes its own principal components
+        # with no further steps. Starting from the full fit's loadings would leak.
+        scores = np.zeros((len(folds.weights), len(rule.coef), matrix.shape[0]))
+        for fit in range(1, len(scores)):
+            kept = columns_of(fit)[0]
+            fold = Labels(labels.codes, folds.weights[fit], labels.n_classes)
+            refit = solve_with_factors(kept, fold, self.n_factors_, 0)[0]
+            scores[fit] = kept.project(refit.coef) + refit.intercept[:, None]
+        return replace(rule, coef=widen(rule.coef, columns, n_columns), scores=scores)

@@ -1,0 +1,303 @@
+"""The base of the classifiers that depend on the rows only through inner products."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+
+from .._data import Matrix
+from .._folds import Folds, make_folds
+from .._parameters import check_parameter
+from .._sample import Labels, Sample
+from .._selection import select_columns
+from .._solvers.leave_out import has_closed_form, leave_one_out
+from .._solvers.solution import Solution
+from .._solvers.spaces import CoordinateSpace, GramSpace, Space
+from .._threads import small_algebra
+from .._typing import Array
+from ._base import BaseClassifier, widen
+from ._calibration import Scores
+from ._kernels import kernel_products, kernel_space, resolve_gamma
+
+# One solution a score column.
+Rule = list[Solution]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The distinct rows as a space, with what leads from it back to the user's X.
+
+    Attributes
+    ----------
+    space : where the solvers work.
+    matrix : for the linear kernel, the rows that the space was made from.
+    first_products : for another, the kernel of the first row with every row.
+    gamma : the kernel's coefficient.
+    dropped : directions of an indefinite kernel that the space leaves out.
+    """
+
+    space: Space
+    matrix: Matrix
+    first_products: Array | None = None
+    gamma: float = 1.0
+    dropped: Array | None = None
+
+
+class GeometricClassifier(BaseClassifier):
+    """A subclass solves its problem on a `Space`; kernels and folds happen here."""
+
+    kernel: str | Callable[..., Any]
+    gamma: float | str
+    degree: int
+    coef0: float
+
+    def _solve(self, space: Space, labels: Labels) -> Rule:
+        """Solve the method's problem. This must not change the estimator."""
+        raise NotImplementedError
+
+    def _solve_candidates(self, space: Space, labels: Labels) -> list[Rule]:
+        """Return the rules among which `_choose` picks."""
+        return [self._solve(space, labels)]
+
+    def _choose(self, rules: list[Rule], scores: list[Scores], sample: Sample) -> int:
+        return 0
+
+    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
+        """Set the method's own attributes from the chosen rule."""
+
+    def _map(self, function: Callable[[int], Any], tasks: Iterable[int]) -> list[Any]:
+        return [function(task) for task in tasks]
+
+    def _uses_gram(self, shape: tuple[int, int]) -> bool:
+        return shape[1] >= shape[0] - 1
+
+    def _square_side(self, n_rows: int, n_columns: int) -> int:
+        if self.kernel != "linear":
+            return n_rows
+        return super()._square_side(n_rows, n_columns)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not callable(self.kernel):
+            check_parameter(
+                "kernel", self.kernel, ["linear", "precomputed", "rbf", "poly"]
+            )
+        check_parameter("gamma", self.gamma, ["scale", "auto"], real_above=0)
+        check_parameter("degree", self.degree, integer_from=1)
+        if not (isinstance(self.coef0, Real) and np.isfinite(self.coef0)):
+            raise ValueError(f"`coef0` must be a finite number; got {self.coef0!r}.")
+        if self.kernel == "precomputed" and self.selection is not None:
+            raise ValueError(
+                "`selection` needs the features, which a precomputed kernel does not "
+                "have. Use selection=None, or pass the features with another kernel."
+            )
+
+    def _fit_rule(self, matrix: Matrix, sample: Sample) -> tuple[Array, Scores]:
+        labels, rows = sample.distinct, self._distinct_rows(matrix, sample)
+        folds, masks, columns = None, None, None
+        if (
+            self.cv is not None
+            or self.selection is not None
+            or not has_closed_form(labels)
+        ):
+            folds = make_folds(
+                self.cv, sample, needs_variances=self.selection is not None
+            )
+            if self.selection is not None:
+                centred = rows.centred(by_column=True)
+                masks = select_columns(centred, labels, folds, self.selection)[0]
+                self.selected_features_ = columns = np.flatnonzero(masks[0])
+
+        geometry = self._geometry(rows, labels, columns)
+        with small_algebra(geometry.space.n_rows):
+            candidates = self._solve_candidates(geometry.space, labels)
+            if folds is None:
+                held_out = [
+                    sample.spread(leave_one_out(rule, labels), np.nan)
+                    for rule in candidates
+                ]
+        if folds is not None:
+            shape = (len(candidates), len(candidates[0]), len(labels.codes))
+            refits = self._refit(geometry, rows, labels, folds, masks)
+            held_out = list(
+                folds.held_out(np.array([np.zeros(shape), *refits]), sample)
+            )
+        scores = [
+            Scores(
+                held,
+                np.array([solution.scores for solution in rule]) @ labels.shares.T,
+                folds.training_share if folds else 1.0,
+            )
+            for held, rule in zip(held_out, candidates, strict=True)
+        ]
+        best = self._choose(candidates, scores, sample)
+        intercept = self._store(candidates[best], geometry, matrix, sample, columns)
+        self._record(candidates[best], geometry.space, sample)
+        return intercept, scores[best]
+
+    def _distinct_rows(self, matrix: Matrix, sample: Sample) -> Matrix:
+        rows = sample.distinct_rows(matrix)
+        if self.kernel != "precomputed":
+            return rows
+        matrix.check_finite()
+        if matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(
+                f"A precomputed kernel must be square; got shape {matrix.shape}."
+            )
+        return rows if rows is matrix else rows.take(sample.rows, 1)
+
+    def _geometry(
+        self, rows: Matrix, labels: Labels, columns: Array | None = None
+    ) -> Geometry:
+        """Make the space of the rows. One of weight 0 is in it but shapes nothing."""
+        if columns is not None:
+            rows = rows.take(columns, 1).cached()
+        if self.kernel == "linear":
+            if not self._uses_gram(rows.shape):
+                rows = rows.centred(by_column=rows.shape[1] < rows.shape[0]).cached()
+                space = CoordinateSpace(rows)
+                space.squared_norms()  # This refuses NaN.
+                return Geometry(space, rows)
+            rows = rows.centred()
+            products = rows.gram()
+            rows.require_finite(products.diagonal())
+            return Geometry(GramSpace.from_products(products, labels.weights), rows)
+
+        gamma = 1.0
+        if self.kernel == "precomputed":
+            products = rows.dense()
+        else:
+            rows.check_finite()
+            gamma, values = (
+                resolve_gamma(self.gamma, rows, labels.weights),
+                rows.array(),
+            )
+            products = self._products(gamma, values, values)
+            rows.require_finite(products)
+        gram, dropped = kernel_space(products, labels.weights)
+        return Geometry(gram, rows, products[0].copy(), gamma, dropped)
+
+    def _products(self, gamma: float, new: Any, training: Any) -> Array:
+        return kernel_products(
+            self.kernel, gamma, self.degree, self.coef0, new, training
+        )
+
+    def _refit(
+        self,
+        full: Geometry,
+        rows: Matrix,
+        labels: Labels,
+        folds: Folds,
+        masks: Array | None,
+    ) -> list[Array]:
+        """Return each fold's scores, shape (n_candidates, n_columns, n_rows)."""
+        # A fold needs a space of its own only if its columns or its kernel differ.
+        shares_space = masks is None and (
+            self.kernel not in ("rbf", "poly") or self.gamma != "scale"
+        )
+
+        def refit(fit: int) -> Array:
+            space, weights = full.space, folds.weights[fit]
+            if not shares_space:
+                columns = None if masks is None else np.flatnonzero(masks[fit])
+                everyone = Labels(labels.codes, weights, labels.n_classes)
+                space = self._geometry(rows, everyone, columns).space
+            training, training_labels = labels.reweighted(weights)
+            with small_algebra(space.n_rows):
+                rules = self._solve_candidates(space.take(training), training_labels)
+            normals = np.array([each.normal for rule in rules for each in rule])
+            intercepts = np.array([[each.intercept for each in rule] for rule in rules])
+            projections = space.project(space.embed(normals, training))
+            return projections.reshape(*intercepts.shape, -1) + intercepts[..., None]
+
+        return self._map(refit, range(1, len(folds.weights)))
+
+    def _store(
+        self,
+        rule: Rule,
+        geometry: Geometry,
+        matrix: Matrix,
+        sample: Sample,
+        columns: Array | None,
+    ) -> Array:
+        """Set the attributes that score new rows, and return the intercepts."""
+        space, rows = geometry.space, geometry.matrix
+        normals = np.array([solution.normal for solution in rule])
+        intercepts = np.array([solution.intercept for solution in rule])
+        duals = np.array([solution.dual for solution in rule])
+        if geometry.dropped is not None:
+            duals -= duals @ geometry.dropped @ geometry.dropped.T
+        # Copies of a row share its dual weight in proportion to their own weights.
+        self.dual_coef_ = sample.spread(duals / sample.distinct.weights, 0.0)
+        self.dual_coef_ *= sample.given.weights
+        if isinstance(space, CoordinateSpace):
+            self.coef_ = widen(normals, columns, matrix.shape[1])
+            return intercepts - normals @ rows.origin
+
+        # The intercepts are whatever gives the first row the score that it has here.
+        assert isinstance(space, GramSpace)
+        first_scores = normals @ space.matrix[0] + intercepts
+        if geometry.first_products is None:
+            coef = rows.combine(duals)
+            self.coef_ = widen(coef, columns, matrix.shape[1])
+            return first_scores - coef @ rows.first_row()
+        if self.kernel != "precomputed":
+            values = (matrix if columns is None else matrix.take(columns, 1)).array()
+            self.X_fit_ = (
+                values.tocsr(copy=True) if sparse.issparse(values) else values.copy()
+            )
+            self.gamma_ = geometry.gamma
+        return first_scores - duals @ geometry.first_products
+
+    def _project(self, matrix: Matrix) -> Array:
+        if hasattr(self, "coef_"):
+            return super()._project(matrix)
+        if not hasattr(self, "X_fit_"):
+            return matrix.project(self.dual_coef_)
+        matrix.check_finite()
+        if hasattr(self, "selected_features_"):
+            matrix = matrix.take(self.selected_features_, 1)
+        return (
+            self.dual_coef_ @ self._products(self.gamma_, matrix.array(), self.X_fit_).T
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+
+class IterativeClassifier(GeometricClassifier):
+    """A geometric classifier whose solver is judged by its duality gap."""
+
+    solver: str
+    tol: float
+    max_iter: int
+
+    _solvers: tuple[str, ...] = ("auto", "clarabel")
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_parameter("solver", self.solver, self._solvers)
+        check_parameter("tol", self.tol, real_above=0)
+        check_parameter("max_iter", self.max_iter, integer_from=1)
+
+    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
+        self.duality_gap_ = float(max(solution.gap for solution in rule))
+        self.n_iter_ = max(solution.n_iter for solution in rule)
+        used = {solution.solver for solution in rule}
+        self.solver_ = "clarabel" if "clarabel" in used else used.pop()
+        if self.duality_gap_ > self.tol:
+            warnings.warn(
+                f"The relative duality gap is {self.duality_gap_:.1e}, above "
+                f"tol={self.tol:g}, with every solver that was tried. Standardise "
+                "columns of very different scales, or raise `max_iter` or `tol`.",
+                ConvergenceWarning,
+                stacklevel=5,
+            )

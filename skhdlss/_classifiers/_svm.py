@@ -1,0 +1,153 @@
+"""The hard-margin support vector machine."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._parameters import check_parameter
+from .._sample import Labels, Sample
+from .._solvers.distance import median_distance
+from .._solvers.hard_margin import solve_hard_margin
+from .._solvers.mean_difference import svm_bias_correction
+from .._solvers.soft_margin import solve_soft_margin
+from .._solvers.solution import comparable
+from .._solvers.spaces import Space
+from ._docs import shared_docs
+from ._geometric import IterativeClassifier, Rule
+
+
+class InseparableWarning(UserWarning):
+    """No hyperplane separates the classes, so the SVM fitted a soft margin."""
+
+
+@shared_docs
+class HardMarginSVM(IterativeClassifier):
+    """Separate the classes by the hyperplane with the widest margin.
+
+    With more features than rows the classes can almost always be separated, so there
+    is no penalty to tune. Several classes are fitted one against the rest.
+
+    Parameters
+    ----------
+    $correctable_intercept_rule
+    $common
+    $kernel
+    solver : {"auto", "osqp", "clarabel"}, default="auto"
+        "auto" is the project's active-set method. Clarabel is also the fallback when
+        another solver misses `tol`.
+    on_inseparable : {"warn", "raise"}, default="warn"
+        What to do if no hyperplane separates the classes, or if one row appears, all
+        but unchanged, under two labels. "warn" fits the squared-hinge soft margin with
+        the penalty 100/D², D being the median distance between the classes, and gives
+        an :class:`InseparableWarning`.
+    tol : float, default=1e-8
+        The largest relative duality gap that is accepted without a warning.
+    max_iter : int, default=200
+        The most steps of the active-set method before the fallback.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        Scaled so that the support vectors score ±1. For several classes, so that each
+        class's mean score exceeds the rest's by 1. Linear kernel only.
+    support_ : ndarray of int
+        The training rows that have a non-zero dual weight.
+    margin_ : float or ndarray of shape (n_classes,)
+        The distance from the standard hyperplane to the nearest row; for a soft
+        margin, to where the loss begins.
+    separable_ : bool
+        Whether the margin is hard, for every class.
+    $solver_attributes
+    $attributes
+    $kernel_attributes
+
+    See Also
+    --------
+    DWD : Lets every row count, so that rows do not pile on the margin.
+
+    References
+    ----------
+    Bolivar-Cime and Cordova-Rodriguez, "Binary discrimination methods for high
+    dimensional data with a geometric representation". The corrected rule is that of
+    Nakayama, Yata and Aoshima (2017).
+
+    Examples
+    --------
+    >>> from skhdlss import HardMarginSVM
+    >>> svm = HardMarginSVM().fit([[0, 0], [4, 0], [6, 3]], ["a", "b", "b"])
+    >>> round(svm.margin_, 9), svm.support_
+    (2.0, array([0, 1]))
+    """
+
+    _intercept_rules = ("standard", "corrected", "held_out")
+    _solvers = ("auto", "osqp", "clarabel")
+
+    def __init__(
+        self,
+        *,
+        intercept_rule: str = "standard",
+        priors: str | ArrayLike = "uniform",
+        selection: int | str | None = None,
+        cv: Any = None,
+        kernel: str | Callable[..., Any] = "linear",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        solver: str = "auto",
+        on_inseparable: str = "warn",
+        tol: float = 1e-8,
+        max_iter: int = 200,
+    ) -> None:
+        self.intercept_rule = intercept_rule
+        self.priors = priors
+        self.selection = selection
+        self.cv = cv
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.solver = solver
+        self.on_inseparable = on_inseparable
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_parameter("on_inseparable", self.on_inseparable, ["warn", "raise"])
+
+    def _solve(self, space: Space, labels: Labels) -> Rule:
+        settings = self.solver, self.tol, self.max_iter
+        rule, penalties = [], None
+        for signs in labels.signs:
+            solution = solve_hard_margin(space, signs, *settings)
+            if solution is None:
+                if penalties is None:
+                    penalties = (
+                        100 / median_distance(space, labels) ** 2 * labels.weights
+                    )
+                solution = solve_soft_margin(space, signs, penalties, *settings)
+            if self.intercept_rule == "corrected":
+                solution = solution.moved(
+                    svm_bias_correction(space, signs, labels.weights)
+                )
+            rule.append(solution)
+        return comparable(rule, labels)
+
+    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
+        self.separable_ = all(solution.separable for solution in rule)
+        if not self.separable_:
+            problem = "The classes are not linearly separable"
+            if self.on_inseparable == "raise":
+                raise ValueError(f"{problem}. Use on_inseparable='warn' or DWD.")
+            message = f"{problem}, so a soft margin was fitted."
+            warnings.warn(message, InseparableWarning, stacklevel=4)
+        super()._record(rule, space, sample)
+        self.support_ = np.flatnonzero(self.dual_coef_.any(axis=0))
+        with np.errstate(divide="ignore"):
+            margins = np.array([each.unit for each in rule]) / [
+                space.norm_bound(each.normal) for each in rule
+            ]
+        self.margin_ = float(margins[0]) if len(rule) == 1 else margins

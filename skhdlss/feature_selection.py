@@ -1,0 +1,175 @@
+"""The classifiers' feature selection, as steps of a Pipeline."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ._data import is_lazy
+from ._folds import no_folds
+from ._parameters import check_parameter
+from ._sample import Labels, read_sample
+from ._selection import select_columns
+from ._solvers.factor_model import read_n_factors
+from ._training import read_new_matrix, read_training_matrix
+from ._typing import Array
+
+__all__ = ["SelectFAIR", "SelectHigherCriticism"]
+
+
+class _Selector(SelectorMixin, BaseEstimator):
+    @abstractmethod
+    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
+        """Check the parameters; return the selection and the number of factors."""
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Choose the features.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Labels of two or more classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Counts: a row of weight k is the same as k copies of it.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        matrix = read_training_matrix(self, X, y)
+        sample = read_sample(matrix, y, sample_weight, None)
+        rule = self._rule(sample.distinct)
+        rows = sample.distinct_rows(matrix).centred(by_column=True)
+        masks, summary = select_columns(rows, sample.distinct, no_folds(sample), *rule)
+        self.scores_ = np.nan_to_num(summary.statistics[0].astype(np.float64) ** 2)
+        self.selected_features_ = np.flatnonzero(masks[0])
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected features.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+            The rows to reduce.
+
+        Returns
+        -------
+        array of shape (n_samples, n_selected_features)
+            Sparse if X is; a Dask array stays lazy.
+        """
+        if not is_lazy(X):
+            return super().transform(X)
+        read_new_matrix(self, X)
+        return X[:, self.selected_features_]
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "selected_features_")
+        mask = np.zeros(self.n_features_in_, dtype=bool)
+        mask[self.selected_features_] = True
+        return mask
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class SelectFAIR(_Selector):
+    """Keep the features of largest t statistic, as many as minimise the error bound.
+
+    With no factors and equal classes this is Fan and Fan's features annealed
+    independence rule. For several classes it unites the choices of each class against
+    the rest.
+
+    A supervised step ahead of a classifier makes that classifier's probabilities
+    overconfident. For honest ones, give the classifier ``selection="bound"`` instead,
+    or wrap the Pipeline in :class:`~sklearn.calibration.CalibratedClassifierCV`.
+
+    Parameters
+    ----------
+    k : int or "bound", default="bound"
+        The number of features to keep, or the number that minimises the second-kind
+        bound of the class that fares worse.
+    n_factors : int or "auto", default=0
+        The factors in the bound's working covariance, as in
+        :class:`~skhdlss.FactorModelLDA`. 0 is the diagonal model.
+
+    Attributes
+    ----------
+    selected_features_ : ndarray of int
+        The columns kept, in their own order.
+    scores_ : ndarray of shape (n_features,)
+        The F statistic of each feature, which for two classes is t², to seven digits.
+    n_features_in_ : int
+        The number of features seen in :meth:`fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhdlss.feature_selection import SelectFAIR
+    >>> y = np.arange(60) % 2
+    >>> X = np.random.default_rng(0).normal(size=(60, 1000))
+    >>> X[:, :4] += 5 * y[:, None]
+    >>> SelectFAIR().fit(X, y).selected_features_
+    array([0, 1, 2, 3])
+    """
+
+    def __init__(self, *, k: int | str = "bound", n_factors: int | str = 0) -> None:
+        self.k = k
+        self.n_factors = n_factors
+
+    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
+        check_parameter("k", self.k, ["bound"], integer_from=1)
+        return self.k, read_n_factors(self.n_factors, labels)
+
+
+class SelectHigherCriticism(_Selector):
+    """Keep the features whose p-values most exceed what chance would give.
+
+    Of d features that vary, it keeps the j ≤ d/10 with the least p-values that maximise
+    (j/d − pⱼ)/√(j/d (1 − j/d)), and at least one (Donoho and Jin's higher criticism).
+
+    A supervised step ahead of a classifier makes that classifier's probabilities
+    overconfident. For honest ones, give the classifier
+    ``selection="higher_criticism"`` instead, or wrap the Pipeline in
+    :class:`~sklearn.calibration.CalibratedClassifierCV`.
+
+    Attributes
+    ----------
+    selected_features_ : ndarray of int
+        The columns kept, in their own order.
+    scores_ : ndarray of shape (n_features,)
+        The F statistic of each feature, which for two classes is t², to seven digits.
+    n_features_in_ : int
+        The number of features seen in :meth:`fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhdlss.feature_selection import SelectHigherCriticism
+    >>> y = np.arange(60) % 2
+    >>> X = np.random.default_rng(0).normal(size=(60, 1000))
+    >>> X[:, :20] += 2 * y[:, None]
+    >>> bool(SelectHigherCriticism().fit(X, y).get_support()[:20].all())
+    True
+    """
+
+    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
+        return "higher_criticism", 0
