@@ -1,10 +1,11 @@
 """Checks of the counts, numbers, vectors and seeds that functions take."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ._parameters import check_parameter
 from ._typing import Array
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -12,10 +13,7 @@ Seed = int | np.random.Generator | np.random.RandomState | None
 
 def check_count(value: Any, name: str, minimum: int = 1) -> int:
     """Return a whole number of at least `minimum` as an int."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < minimum:
-        raise ValueError(
-            f"`{name}` must be an integer of at least {minimum}; got {value!r}."
-        )
+    check_parameter(name, value, integer_from=minimum)
     return int(value)
 
 

@@ -7,11 +7,9 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from ._arguments import check_count
+from ._solvers.factor_model import LEAST_SPECIFIC_VARIANCE
 from .datasets._covariance import Covariance, Diagonal, Factor
 from .datasets._given import check_covariance
-
-# The floor that FactorModelLDA puts under a specific variance.
-_SMALLEST_UNIQUENESS = 0.01
 
 
 def make_working_covariance(
@@ -63,7 +61,9 @@ def fit_factors(truth: Covariance, n_factors: int) -> Factor:
         vectors = rotation[:, -n_factors:].T @ basis
         loadings = vectors.T * np.sqrt(np.maximum(values[-n_factors:], 0))
         previous = uniqueness
-        uniqueness = np.maximum(1 - np.sum(loadings**2, axis=1), _SMALLEST_UNIQUENESS)
+        uniqueness = np.maximum(
+            1 - np.sum(loadings**2, axis=1), LEAST_SPECIFIC_VARIANCE
+        )
         if np.abs(uniqueness - previous).max() < 1e-10:
             break
     return Factor(loadings * deviations[:, None], uniqueness * truth.variances)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from threadpoolctl import threadpool_limits
 
 from ._arguments import Seed, check_count, make_rng
 from ._extras import import_extra
 from ._parallel import map_tasks
+from ._threads import small_algebra
 from ._typing import Array
 from .datasets._covariance import Factor, row_blocks
 from .datasets._generator import HDLSSGeometricGenerator, check_population
@@ -127,11 +127,9 @@ def run_study(
         for start in range(0, n_repeats, _REPEATS_PER_TASK):
             repeats = range(start, min(start + _REPEATS_PER_TASK, n_repeats))
             tasks.append((protocol, population, setting, entropy, repeats))
-    # Workers that are threads share this limit, and would undo each other's.
-    with threadpool_limits(1):
-        batches = map_tasks(
-            _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
-        )
+    batches = map_tasks(
+        _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
+    )
     return pandas.DataFrame([record for batch in batches for record in batch])
 
 
@@ -178,7 +176,7 @@ class _Protocol:
     ) -> list[dict[str, Any]]:
         """Return a record for each of these repeats and each estimator."""
         # The number of BLAS threads changes the rounding, and n_jobs changes it.
-        with threadpool_limits(1):
+        with small_algebra():
             return [
                 {**setting, "repeat": repeat, **record}
                 for repeat in repeats
