@@ -198,13 +198,11 @@ def _positions(step: Any, columns: Any) -> Array:
 
 
 def _feature_union(step: Any, score: Score) -> Score:
-    n_features = step.n_features_in_
+    parts = {name: part for name, part in step.transformer_list if part != "drop"}
+    n_features = max(getattr(part, "n_features_in_", 0) for part in parts.values())
     weights, (remaining, intercept) = np.zeros(n_features), score
-    for name, part in step.transformer_list:
-        if part == "drop":
-            continue
-        row = np.ones((1, n_features))
-        width = n_features if part == "passthrough" else _transform(part, row).shape[1]
+    for name, part in parts.items():
+        width = _transform(part, np.ones((1, n_features))).shape[1]
         share, remaining = np.split(remaining, [width])
         factor = (step.transformer_weights or {}).get(name, 1)
         pulled = _through(name, part, Score(factor * share, intercept))

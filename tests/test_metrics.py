@@ -29,7 +29,9 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
+from skhdlss import DWD, DWDCV, FactorModelLDA, MeanDifference
 from skhdlss.datasets import HDLSSGeometricGenerator
+from skhdlss.feature_selection import SelectFAIR
 from skhdlss.metrics import (
     NotLinearError,
     angle,
@@ -99,6 +101,10 @@ def ridge_after(*steps):
 
 
 LINEAR_MODELS = [
+    DWD(intercept_rule="held_out", priors="empirical"),
+    DWDCV(Cs=3),
+    FactorModelLDA(n_factors=1, selection=10),
+    make_pipeline(SelectFAIR(), MeanDifference(intercept_rule="corrected")),
     LogisticRegression(),
     LinearSVC(fit_intercept=False),
     SVC(kernel="linear"),
@@ -137,7 +143,7 @@ LINEAR_MODELS = [
     ),
     ridge_after(
         FeatureUnion(
-            [("a", decomposition.PCA(3)), ("b", "drop"), ("c", "passthrough")],
+            [("b", "drop"), ("c", "passthrough"), ("a", decomposition.PCA(3))],
             transformer_weights={"a": 4},
         )
     ),
@@ -242,6 +248,7 @@ def test_a_step_that_is_not_affine_is_named(step):
     [
         (ridge_after(StandardScaler()), NotFittedError, "not fitted"),
         (SVC().fit(X, y), NotLinearError, "SVC has no `coef_`"),
+        (DWD(kernel="rbf").fit(X, y), NotLinearError, "DWD has no `coef_`"),
         (RidgeClassifier().fit(X, np.arange(40) % 3), ValueError, "fitted on 3"),
         (Ridge().fit(X, X[:, :2]), ValueError, "has 2 directions"),
         (
