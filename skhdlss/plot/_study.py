@@ -22,7 +22,9 @@ _AXIS_LABELS = {
     "balanced_error": "Balanced error",
     "fit_time": "Time to fit (s)",
 }
-_SETTINGS = ("n_features", "c", "delta", "n_positive", "n_negative")
+_SETTINGS = ("signal", "c", "delta", "noise", "n_features", "n_positive", "n_negative")
+# Where the names that a study gives its populations state a setting.
+_IN_NAMES = {"c": r", c=[^,]+(?=, δ=)", "delta": r", δ=[^,]+(?=, \w+ noise)"}
 
 
 class StudyDisplay:
@@ -39,12 +41,14 @@ class StudyDisplay:
     Attributes
     ----------
     summary_ : pandas.DataFrame
-        The numbers drawn: `mean`, `standard_error`, `lower` and `upper` for each
-        `panel`, `estimator` and value of `x`.
+        The numbers drawn: `mean`, `standard_error`, `count`, `lower` and `upper` for
+        each `panel`, `estimator` and value of `x`.
     axes_ : list of matplotlib.axes.Axes
         The panels.
     ax_ : matplotlib.axes.Axes
-        The first panel, which holds the legend.
+        The first panel.
+    legend_ : matplotlib.legend.Legend
+        The legend: below the panels of a new figure, else in the first panel.
     figure_ : matplotlib.figure.Figure
         The figure they are in.
 
@@ -166,7 +170,12 @@ class StudyDisplay:
             if x == "n_features":
                 panel.set_xscale("log")
         handles = [*lines.values(), *guides.values()]
-        add_legend(self.ax_, handles, [*lines, *guides], fontsize="small")
+        # Below the panels it hides no line, but only a new figure has room there.
+        below = {"loc": "outside lower center", "ncols": 3 if len(titles) > 1 else 2}
+        parent, placement = (self.figure_, below) if ax is None else (self.ax_, {})
+        self.legend_ = add_legend(
+            parent, handles, [*lines, *guides], fontsize="small", **placement
+        )
         return self
 
 
@@ -184,11 +193,13 @@ def _assign_panels(results: "pd.DataFrame", metric: str, x: str) -> "pd.DataFram
         )
     rows = results.reset_index(drop=True)
     rows["panel"] = rows["population"].map(str).astype(str)
+    if x in _IN_NAMES:
+        rows["panel"] = rows["panel"].str.replace(_IN_NAMES[x], "", regex=True)
     for setting in _SETTINGS:
         if setting in rows and setting != x:
             points = rows.groupby(["panel", x], observed=True)[setting]
             if points.nunique().max() > 1:
-                rows["panel"] += rows[setting].map(f"\n{setting}={{:.10g}}".format)
+                rows["panel"] += f"\n{setting}=" + rows[setting].astype(str)
     return rows
 
 
@@ -210,7 +221,7 @@ def _draw_theory(ax: "Axes", rows: "pd.DataFrame", x: str) -> dict[str, Any]:
     limit, predicted = theory["limit_angle"], theory["predicted_angle"]
     if limit.isna().all():
         return {}
-    style: dict[str, Any] = {"color": GUIDE_COLOR, "linewidth": 1, "zorder": 1.5}
+    style: dict[str, Any] = {"color": GUIDE_COLOR, "linewidth": 1, "zorder": 3}
     if np.allclose(limit, limit.iloc[0]):
         guides = {"Limit": ax.axhline(limit.iloc[0], linestyle="--", **style)}
     else:

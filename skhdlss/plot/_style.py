@@ -33,9 +33,9 @@ def plain(label: object) -> str:
 
 
 def add_legend(
-    ax: "Axes", handles: Sequence[Any], labels: Sequence[object], **options: Any
+    ax: Any, handles: Sequence[Any], labels: Sequence[object], **options: Any
 ) -> "Legend":
-    """Add a legend with plain labels, even those that start with an underscore."""
+    """Add a legend to axes or a figure, with plain labels that may start with "_"."""
     legend = ax.legend(handles, [""] * len(labels), **options)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(plain(label))

@@ -33,7 +33,7 @@ def results():
 
 
 def legend(display):
-    return [text.get_text() for text in display.ax_.get_legend().get_texts()]
+    return [text.get_text() for text in display.legend_.get_texts()]
 
 
 @pytest.mark.parametrize("dtype", [object, "category"])
@@ -65,12 +65,13 @@ def test_theory_is_drawn_beside_angles_only(results):
 
 
 def test_a_study_over_the_signal_draws_the_limit_as_a_curve():
-    populations = {"dense": [HDLSSGeometricGenerator(30, c=c) for c in (0.1, 1)]}
+    populations = [HDLSSGeometricGenerator(30, c=c) for c in (0.1, 1)]
     _, ax = plt.subplots()
     display = StudyDisplay.from_estimators(
         RidgeClassifier(), populations, x="c", ax=ax, **OPTIONS
     )
-    assert display.ax_ is ax
+    assert display.legend_ is ax.get_legend()
+    assert ax.get_title() == "dense, δ=0.5, gaussian noise"
     assert_allclose(ax.lines[1].get_ydata(), np.arctan([10**0.5, 0.1**0.5]))
 
 
