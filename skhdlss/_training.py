@@ -20,10 +20,12 @@ def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
 def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
     """Check X against the width and feature names that `fit` saw."""
     check_is_fitted(estimator)
-    # Of several faults, wrong names are the most telling, and then a wrong shape.
+    # Faults are reported in scikit-learn's order: names, values, and then the width.
     if hasattr(X, "columns"):
         validate_data(estimator, X, reset=False, skip_check_array=True)
         return read_matrix(X, estimator)
     matrix = read_matrix(X, estimator)
+    if matrix.shape[1] != estimator.n_features_in_:
+        matrix.check_finite()
     validate_data(estimator, X, reset=False, skip_check_array=True)
     return matrix

@@ -174,14 +174,3 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             or self.selection is not None
         )
         return tags
-
-
-def widen(
-    values: Array, columns: Array | None, n_columns: int, fill: float = 0.0
-) -> Array:
-    """Put values of the selected columns, along the last axis, among all columns."""
-    if columns is None:
-        return values
-    wide = np.full((*values.shape[:-1], n_columns), fill)
-    wide[..., columns] = values
-    return wide

@@ -74,7 +74,7 @@ class DWDCV(BaseDWD):
     def __init__(
         self,
         *,
-        Cs: int | ArrayLike = 20,
+        Cs: Any = 20,
         scoring: str | Callable[..., float] = "neg_log_loss",
         n_jobs: int | None = None,
         intercept_rule: str = "standard",

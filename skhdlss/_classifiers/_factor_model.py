@@ -1,10 +1,8 @@
 """Factor-model linear discriminant analysis."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
@@ -14,7 +12,6 @@ from .._sample import Labels
 from .._solvers.discriminant import Discriminant, solve_with_factors
 from .._solvers.factor_model import MAX_STEPS, read_n_factors
 from .._typing import Array
-from ._base import widen
 from ._docs import shared_docs
 from ._lda import BaseLDA
 
@@ -90,17 +87,8 @@ class FactorModelLDA(BaseLDA):
     def _solve(
         self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
     ) -> Discriminant:
-        def columns_of(fit: int) -> tuple[Matrix, Array | None]:
-            if masks is None:
-                return matrix, None
-            columns = np.flatnonzero(masks[fit])
-            return matrix.take(columns, 1).cached(), columns
-
-        n_columns = matrix.shape[1]
-        kept, columns = columns_of(0)
-        rule, model = solve_with_factors(
-            kept, labels, self._factors_wanted(labels), MAX_STEPS
-        )
+        n_factors = self._factors_wanted(labels)
+        rule, model = solve_with_factors(matrix, labels, folds, masks, n_factors)
         if not model.converged:
             warnings.warn(
                 f"The factors did not settle in {MAX_STEPS} steps. Use fewer of them.",
@@ -108,17 +96,5 @@ class FactorModelLDA(BaseLDA):
                 stacklevel=4,
             )
         self.n_factors_, self.n_iter_ = len(model.loadings), model.n_iter
-        self.loadings_ = widen(model.loadings, columns, n_columns).T
-        self.specific_variances_ = widen(model.specific, columns, n_columns, fill=1.0)
-        if not self.n_factors_:
-            return self._solve_diagonal(matrix, labels, folds, masks)
-
-        # A fold keeps the number of factors, and takes its own principal components
-        # with no further steps. Starting from the full fit's loadings would leak.
-        scores = np.zeros((len(folds.weights), len(rule.coef), matrix.shape[0]))
-        for fit in range(1, len(scores)):
-            kept = columns_of(fit)[0]
-            fold = Labels(labels.codes, folds.weights[fit], labels.n_classes)
-            refit = solve_with_factors(kept, fold, self.n_factors_, 0)[0]
-            scores[fit] = kept.project(refit.coef) + refit.intercept[:, None]
-        return replace(rule, coef=widen(rule.coef, columns, n_columns), scores=scores)
+        self.loadings_, self.specific_variances_ = model.loadings.T, model.specific
+        return rule

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from .._data import Matrix
+from .._data import Matrix, widen
 from .._folds import Folds, make_folds
 from .._parameters import check_parameter
 from .._sample import Labels, Sample
@@ -19,9 +19,8 @@ from .._selection import select_columns
 from .._solvers.leave_out import has_closed_form, leave_one_out
 from .._solvers.solution import Solution
 from .._solvers.spaces import CoordinateSpace, GramSpace, Space
-from .._threads import small_algebra
 from .._typing import Array
-from ._base import BaseClassifier, widen
+from ._base import BaseClassifier
 from ._calibration import Scores
 from ._kernels import kernel_products, kernel_space, resolve_gamma
 
@@ -115,7 +114,7 @@ class GeometricClassifier(BaseClassifier):
                 self.selected_features_ = columns = np.flatnonzero(masks[0])
 
         geometry = self._geometry(rows, labels, columns)
-        with small_algebra(geometry.space.n_rows):
+        with geometry.space.threads():
             candidates = self._solve_candidates(geometry.space, labels)
             if folds is None:
                 held_out = [
@@ -209,7 +208,7 @@ class GeometricClassifier(BaseClassifier):
                 everyone = Labels(labels.codes, weights, labels.n_classes)
                 space = self._geometry(rows, everyone, columns).space
             training, training_labels = labels.reweighted(weights)
-            with small_algebra(space.n_rows):
+            with space.threads():
                 rules = self._solve_candidates(space.take(training), training_labels)
             normals = np.array([each.normal for rule in rules for each in rule])
             intercepts = np.array([[each.intercept for each in rule] for rule in rules])

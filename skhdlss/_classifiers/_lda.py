@@ -1,7 +1,6 @@
 """The base of the two forms of linear discriminant analysis."""
 
 from abc import abstractmethod
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from .._data import Matrix
 from .._folds import Folds, make_folds, require_variances
 from .._sample import Labels, Sample
 from .._selection import select_columns
-from .._solvers.discriminant import Discriminant, solve_diagonal
-from .._solvers.moments import ColumnSummary, RowParts
+from .._solvers.discriminant import Discriminant
+from .._solvers.moments import ColumnSummary
 from .._typing import Array
-from ._base import BaseClassifier, widen
+from ._base import BaseClassifier
 from ._calibration import Scores
 
 
@@ -53,13 +52,3 @@ class BaseLDA(BaseClassifier):
             folds.held_out(rule.scores, sample), at_means, folds.training_share
         )
         return rule.intercept - rule.coef @ origin, scores
-
-    def _solve_diagonal(
-        self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
-    ) -> Discriminant:
-        parts = RowParts(labels, folds.weights, folds.tested)
-        if masks is None:
-            return solve_diagonal(matrix, parts, None)
-        used = np.flatnonzero(masks.any(axis=0))
-        rule = solve_diagonal(matrix.take(used, 1).cached(), parts, masks[:, used])
-        return replace(rule, coef=widen(rule.coef, used, matrix.shape[1]))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .._data import Matrix
 from .._folds import Folds
 from .._sample import Labels
-from .._solvers.discriminant import Discriminant
+from .._solvers.discriminant import Discriminant, solve_diagonal
 from .._typing import Array
 from ._docs import shared_docs
 from ._lda import BaseLDA
@@ -69,7 +69,7 @@ class NaiveBayesLDA(BaseLDA):
     def _solve(
         self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
     ) -> Discriminant:
-        return self._solve_diagonal(matrix, labels, folds, masks)
+        return solve_diagonal(matrix, labels, folds, masks)
 
     def _square_side(self, n_rows: int, n_columns: int) -> int:
         return min(n_rows, n_columns) if self.selection == "bound" else 0

@@ -14,7 +14,9 @@ from .._typing import Array
 # to join along their last axis.
 Pieces = tuple[Sequence[Array], Sequence[Array]]
 
-BLOCK_SIZE = 2**19  # Entries in a block: 4 MB of float64, which stays in the cache.
+# Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
+# the core that loaded it.
+BLOCK_SIZE = 400_000
 MAX_SQUARE_SIDE = 20_000
 ROWS, COLUMNS = 0, 1
 
@@ -28,6 +30,17 @@ def check_square_side(side: int, shape: tuple[int, int]) -> None:
             "Use MeanDifference or NaiveBayesLDA, which need no such matrix, or fewer "
             "rows, or a number of features as `selection` with the linear kernel."
         )
+
+
+def widen(
+    values: Array, columns: Array | None, n_columns: int, fill: float = 0.0
+) -> Array:
+    """Put values of the selected columns, along the last axis, among all columns."""
+    if columns is None:
+        return values
+    wide = np.full((*values.shape[:-1], n_columns), fill)
+    wide[..., columns] = values
+    return wide
 
 
 def assemble(results: Iterable[Pieces], length: int) -> Pieces:
@@ -119,7 +132,7 @@ class Matrix(ABC):
 
         `depth` is the number of values that the function holds for each column.
         """
-        width = min(self._width(COLUMNS, BLOCK_SIZE, False), BLOCK_SIZE // depth)
+        width = min(self._width(COLUMNS, 2 * BLOCK_SIZE, False), BLOCK_SIZE // depth)
         # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
         return self._map(function, COLUMNS, aligned, max(width, 256))
 
@@ -137,7 +150,7 @@ class Matrix(ABC):
         return self._product(weights, ROWS, squared=False)
 
     def combine_squares(self, weights: Array) -> Array:
-        """Return `weights @ X**2`."""
+        """Return `weights @ X**2`, for one vector of weights."""
         return self._product(weights, ROWS, squared=True)
 
     def project(self, directions: Array) -> Array:
@@ -205,9 +218,11 @@ class Matrix(ABC):
 
         def multiply(block: Matrix, left: Array) -> Array:
             values = block.array()
+            if squared and left.min() == left.max():
+                return left[0] * _squared_norms(values.T)
             if squared:
                 values = values * values
-            return left @ (values if summed_axis == ROWS else values.T)
+            return _left_product(left, values if summed_axis == ROWS else values.T)
 
         width = self._width(axis, BLOCK_SIZE, not squared)
         if summed_axis == axis:
@@ -232,6 +247,13 @@ class Matrix(ABC):
         return self._map(block_products, axis, aligned, width)[0][0]
 
 
+def _left_product(left: Array, values: Any) -> Array:
+    if left.ndim == 2 and len(left) <= 3 and not sparse.issparse(values):
+        # So few rows go quicker one at a time: a matrix product first packs `values`.
+        return (left[:, None] @ values)[:, 0]
+    return left @ values
+
+
 def _squared_norms(values: Any) -> Array:
     if sparse.issparse(values):
         return (values * values).sum(axis=1)
@@ -246,8 +268,6 @@ def _outer(values: Any) -> Array:
     # columns (common words, say) that are well filled.
     values = values.tocsc()
     filled = np.diff(values.indptr) > 0.1 * values.shape[0]
-    rest = values[:, ~filled]
-    products = (rest @ rest.T).toarray()
-    if filled.any():
-        products += _outer(values[:, filled].toarray())
-    return products
+    if not filled.any():
+        return (values @ values.T).toarray()
+    return _outer(values[:, filled].toarray()) + _outer(values[:, ~filled])

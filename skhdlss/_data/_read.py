@@ -18,6 +18,10 @@ def read_matrix(X: Any, estimator: BaseEstimator | None = None) -> Matrix:
     """Check the type and shape of X. Its first product shows NaN and infinity."""
     if is_lazy(X):
         return _read_dask(X)
+    if hasattr(X, "iloc") and not hasattr(X, "sparse"):
+        # `check_array` looks at every column's type, which takes longer than a fit.
+        values = X.to_numpy()
+        X = values if _is_real_table(values) else X
     if not _is_real_table(X):
         X = check_array(
             X,
@@ -51,12 +55,10 @@ def wrap(values: Any) -> Matrix:
 
 
 def _is_real_table(X: Any) -> bool:
-    return (
-        type(X) in (np.ndarray, np.memmap)
-        and X.ndim == 2
-        and X.size > 0
-        and X.dtype.kind in _REAL_KINDS
+    is_usable = type(X) in (np.ndarray, np.memmap) or (
+        sparse.issparse(X) and X.format in ("csr", "csc")
     )
+    return is_usable and X.ndim == 2 and all(X.shape) and X.dtype.kind in _REAL_KINDS
 
 
 def _read_dask(X: Any) -> Matrix:

@@ -35,7 +35,7 @@ def counts_by_bound(
     n_factors: int | None,
 ) -> list[int]:
     """Return the best number of columns for each fit of a two-class problem."""
-    grid = candidate_counts(np.count_nonzero(summary.precisions))
+    grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
     residuals = Residuals.standardised(matrix, labels, summary)
     model = fit_factor_model(residuals, n_factors)
     separations = [

@@ -66,16 +66,14 @@ def _least_squares(
     scores = space.project(normals) + intercepts[:, None]
     duals = system.representer(normals)
     return [
-        Solution(*rule, partial(coordinate_influence, system, side, forces))
-        for *rule, side, forces in zip(
-            normals,
-            intercepts,
-            scores,
-            duals,
-            signs,
-            weights * (signs - scores),
-            strict=True,
+        Solution(
+            normals[i],
+            intercepts[i],
+            scores[i],
+            duals[i],
+            partial(coordinate_influence, system, side, weights * (side - scores[i])),
         )
+        for i, side in enumerate(signs)
     ]
 
 

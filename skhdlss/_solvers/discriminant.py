@@ -4,14 +4,15 @@ A score column is Σ̂⁻¹(mean − reference) with its intercept midway betwee
 reference is the first class's mean for two classes, else the overall mean.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._data import Matrix
+from .._data import Matrix, widen
+from .._folds import Folds
 from .._sample import Labels
 from .._typing import Array
-from .factor_model import FactorModel, fit_factor_model
+from .factor_model import MAX_STEPS, FactorModel, fit_factor_model
 from .moments import RowParts, summarise
 from .residuals import Residuals
 
@@ -45,12 +46,21 @@ def _intercepts(coef: Array, contrasts: Array, reference: Array) -> Array:
 
 
 def solve_diagonal(
-    matrix: Matrix, parts: RowParts, masks: Array | None
+    matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
 ) -> Discriminant:
     """Fit naive Bayes LDA and all its folds in one pass over the matrix.
 
     `masks` holds each fit's selected columns.
     """
+    parts = RowParts(labels, folds.weights, folds.tested)
+    if masks is None:
+        return _solve_diagonal(matrix, parts)
+    used = np.flatnonzero(masks.any(axis=0))
+    rule = _solve_diagonal(matrix.take(used, 1).cached(), parts, masks[:, used])
+    return replace(rule, coef=widen(rule.coef, used, matrix.shape[1]))
+
+
+def _solve_diagonal(matrix: Matrix, parts: RowParts, *masks: Array) -> Discriminant:
     n_rows = matrix.shape[0]
 
     def solve_strip(strip: Matrix, *mask: Array) -> tuple[list[Array], list[Array]]:
@@ -66,9 +76,8 @@ def solve_diagonal(
         totals = [scores, _intercepts(coef, contrasts, reference)]
         return totals, [coef[0], moments.means[0], moments.variances[0]]
 
-    aligned = [] if masks is None else [masks]
     (scores, intercepts), (coef, means, variances) = matrix.map_strips(
-        solve_strip, *aligned, depth=parts.depth
+        solve_strip, *masks, depth=parts.depth
     )
     matrix.require_finite(variances)
     scores += intercepts[..., None]
@@ -76,18 +85,56 @@ def solve_diagonal(
 
 
 def solve_with_factors(
-    matrix: Matrix, labels: Labels, n_factors: int | None, max_steps: int
+    matrix: Matrix,
+    labels: Labels,
+    folds: Folds,
+    masks: Array | None,
+    n_factors: int | None,
 ) -> tuple[Discriminant, FactorModel]:
-    """Fit a factor model to the pooled correlations, and its rule, with no folds."""
-    summary = summarise(matrix, RowParts.whole(labels))
-    residuals = Residuals.standardised(matrix, labels, summary)
-    model = fit_factor_model(residuals, n_factors, max_steps)
-    centre = labels.counts @ summary.means / labels.counts.sum()
-    contrasts, reference = _contrasts(summary.means, centre)
-    scales = np.sqrt(summary.precisions)
-    coef = model.solve(contrasts * scales)
-    coef *= scales
-    intercept = _intercepts(coef, contrasts, reference)
-    return Discriminant(
-        coef, intercept, summary.means, summary.variances, np.empty(0)
+    """Fit factor-model LDA and its folds; return the full fit's model too.
+
+    A fold keeps the number of factors and takes its own rows' principal components,
+    with no further steps: starting from the full fit's loadings would leak. Without
+    selection it finds them in the full fit's Gram matrix, whose column scales are all
+    that it learns of the held-out rows.
+    """
+
+    def fit(
+        index: int, n_factors: int | None, products: Array | None = None
+    ) -> tuple[Discriminant, FactorModel, Residuals]:
+        kept = matrix
+        if masks is not None:
+            kept = matrix.take(np.flatnonzero(masks[index]), 1).cached()
+        fold = Labels(labels.codes, folds.weights[index], labels.n_classes)
+        summary = summarise(kept, RowParts.whole(fold))
+        residuals = Residuals.standardised(kept, fold, summary)
+        residuals.products = products
+        model = fit_factor_model(residuals, n_factors, 0 if index else MAX_STEPS)
+        contrasts, reference = _contrasts(
+            summary.means, fold.counts @ summary.means / fold.counts.sum()
+        )
+        scales = np.sqrt(summary.precisions)
+        coef = model.solve(contrasts * scales)
+        coef *= scales
+        intercept = _intercepts(coef, contrasts, reference)
+        scores = kept.project(coef) + intercept[:, None]
+        rule = Discriminant(coef, intercept, summary.means, summary.variances, scores)
+        return rule, model, residuals
+
+    rule, model, residuals = fit(0, n_factors)
+    n_factors, n_columns = len(model.loadings), matrix.shape[1]
+    if n_factors:
+        products = residuals.products if masks is None else None
+        refits = (fit(i, n_factors, products)[0] for i in range(1, len(folds.weights)))
+        scores = np.array([rule.scores, *(refit.scores for refit in refits)])
+    else:
+        scores = solve_diagonal(matrix, labels, folds, masks).scores
+    columns = None if masks is None else np.flatnonzero(masks[0])
+    model = replace(
+        model,
+        loadings=widen(model.loadings, columns, n_columns),
+        specific=widen(model.specific, columns, n_columns, fill=1.0),
+    )
+    return replace(
+        rule, coef=widen(rule.coef, columns, n_columns), scores=scores
     ), model

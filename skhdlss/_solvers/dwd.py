@@ -122,11 +122,17 @@ def _newton(
     point = _Point(space, problem, *(start or _ridge_start(space, problem)))
     n_iter = 0
     with suppress(np.linalg.LinAlgError):
-        while point.gap > tol and n_iter < max_iter:
-            following = _step(space, problem, point)
+        while n_iter < max_iter:
+            following = _step(space, problem, point, tol)
             if following is None:
                 break
+            # The gap goes as the square of the error in w, so take one step past `tol`.
+            was_close = point.gap <= tol
+            if was_close and following.gap > tol:
+                break
             point, n_iter = following, n_iter + 1
+            if was_close:
+                break
     return _solution(space, problem, point, n_iter)
 
 
@@ -150,14 +156,14 @@ def _ridge_start(space: Space, problem: Problem) -> tuple[Array, float]:
     return normal * factor, float(intercept * factor)
 
 
-def _step(space: Space, problem: Problem, point: _Point) -> _Point | None:
+def _step(space: Space, problem: Problem, point: _Point, tol: float) -> _Point | None:
     """Take a Newton step and a line search, or return None if neither helps."""
     normal, curvature = point.normal, point.curvature
     if point.unit == problem.knee:
         # Below the knee the loss is straight. Lending it some curvature while the gap
         # is wide keeps such a row from being thrown far past the knee.
         depth = (problem.exponent + 1) * (1 - point.margins / point.distances)
-        damping = 0.03 * min(point.gap, 1.0) ** 0.5
+        damping = 0.03 * min(max(point.gap, 1e-16), 1.0) ** 0.5
         curvature = curvature * np.where(depth > 0, damping / (damping + depth), 1.0)
     strength = max(point.strength, 1e-14 * curvature.max() * point.unit**2)
     system = space.factor(strength / np.maximum(curvature, 1e-30 * curvature.max()))
@@ -199,7 +205,9 @@ def _step(space: Space, problem: Problem, point: _Point) -> _Point | None:
         (normal + step * change) / length,
         (point.intercept + step * lift) / length,
     )
-    stalled = loss > point.loss * (1 - 1e-14) and following.gap > 0.9 * point.gap
+    stalled = loss > point.loss * (1 - 1e-14) and following.gap > max(
+        tol, 0.9 * point.gap
+    )
     return None if stalled else following
 
 

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import eigh
 
-from .._data import Matrix
+from .._data import Matrix, wrap
 from .._parameters import check_parameter
 from .._sample import Labels
 from .._threads import small_algebra
@@ -39,8 +39,11 @@ class FactorModel:
 
     def solve(self, vectors: Array) -> Array:
         """Return `vectors @ inverse(LLᵀ + diag ψ)`, by Woodbury's identity."""
-        core = np.einsum("aj,bj,j->ab", self.loadings, self.loadings, 1 / self.specific)
-        core += np.eye(len(core))
+        if not len(self.loadings):
+            return vectors / self.specific
+        core = wrap(self.loadings).gram(self.specific**-0.5) + np.eye(
+            len(self.loadings)
+        )
         factors = np.linalg.solve(core, self.loadings @ (vectors / self.specific).T)
         solved = vectors - factors.T @ self.loadings
         solved /= self.specific
@@ -86,7 +89,8 @@ def fit_factor_model(
     values, vectors = values[::-1][: most + 1], vectors.T[::-1][: most + 1]
     if n_factors is None:
         n_factors = _count_factors(values, max(len(varying), residuals.freedom))
-    n_factors = min(n_factors, most, np.count_nonzero(values > LEAST_SPECIFIC_VARIANCE))
+    values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
+    vectors, n_factors = vectors[: len(values)], min(n_factors, most, len(values))
     if n_factors == 0:
         return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
 
@@ -142,8 +146,7 @@ def _fit_wide(
     max_steps: int,
 ) -> FactorModel:
     """Iterate on the images u = Wv of the eigenvectors, a few more than are needed."""
-    usable = np.count_nonzero(values > LEAST_SPECIFIC_VARIANCE)
-    size = min(n_factors + _SPARE_VECTORS, usable)
+    size = min(n_factors + _SPARE_VECTORS, len(values))
     images = vectors[:size] * np.sqrt(values[:size, None])
     strengths = np.maximum(values[:size] - noise, 0.0)
     specific = np.full(residuals.matrix.shape[1], noise)

@@ -23,14 +23,12 @@ class Moments:
     centres : (n_fits, n_columns), the overall means.
     variances : (n_fits, n_columns), pooled within classes, with divisor n − k.
     precisions : one over the floored variances; 0 where a column does not vary.
-    between : (n_fits, n_columns), the sum of squares between classes.
     """
 
     means: Array
     centres: Array
     variances: Array
     precisions: Array
-    between: Array
 
 
 class RowParts:
@@ -50,11 +48,15 @@ class RowParts:
         self.rows = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
         leaders = [rows[0] for rows in self.rows]
         self.tested_in = [np.flatnonzero(tested[:, leader]) for leader in leaders]
-        self._mix = shares[:, leaders]
         members = labels.members * weights[0]
         self._class_weights = [members[:, rows] for rows in self.rows]
         self._row_weights = [weights[0, rows] for rows in self.rows]
         self.counts = shares @ members.T
+        sizes = self.counts.sum(axis=1, keepdims=True)
+        self._mean_mix = shares[:, leaders] / self.counts.T[:, :, None]
+        self._square_mix = shares[:, leaders] / sizes
+        self._class_shares = (self.counts / sizes)[:, None]
+        self._inflation = sizes / (sizes - labels.n_classes)
         self.depth = (len(weights) + len(leaders)) * labels.n_classes
 
     @classmethod
@@ -76,27 +78,25 @@ class RowParts:
         for i, part in enumerate(parts):
             sums[i] = part.combine(self._class_weights[i])
             squares[i] = part.combine_squares(self._row_weights[i])
-        means = (self._mix @ sums.reshape(len(parts), -1)).reshape(
-            n_fits, n_classes, -1
-        )
-        means *= 1 / self.counts[:, :, None]
-        squares = self._mix @ squares
+        means = np.empty((n_fits, n_classes, width))
+        np.matmul(self._mean_mix, sums.swapaxes(0, 1), out=means.swapaxes(0, 1))
+        squares = self._square_mix @ squares
 
-        sizes = self.counts.sum(axis=1, keepdims=True)
-        counts = self.counts[:, None, :]
-        centres = (counts / sizes[:, None] @ means)[:, 0]
-        deviations = means - centres[:, None]
-        deviations *= deviations
-        between = (counts @ deviations)[:, 0]
-        total = squares - sizes * centres**2
+        # Mean squares: about the origin, of the class means, and of the overall mean.
+        centres = (self._class_shares @ means)[:, 0]
+        of_means = (self._class_shares @ (means * means))[:, 0]
+        of_centres = centres * centres
+        total = squares - of_centres
+        variances = np.maximum(squares - of_means, 0.0)
         # Anything less is rounding: in these sums, or in the column's own values.
-        varies = total > 1e-12 * squares + 1e-29 * sizes[0] * parts[0].origin ** 2
-        freedom = sizes - n_classes
-        variances = np.maximum(total - between, 0.0)
-        variances *= varies / freedom
-        floored = np.maximum(variances, total * (VARIANCE_FLOOR / freedom))
-        precisions = varies / np.maximum(floored, 1e-300)
-        return Moments(means, centres, variances, precisions, between)
+        squares *= 1e-12
+        squares += 1e-29 * parts[0].origin ** 2
+        factors = (total > squares) * self._inflation
+        variances *= factors
+        total *= VARIANCE_FLOOR * self._inflation
+        np.maximum(total, variances, out=total)
+        precisions = np.divide(1, total, out=np.zeros_like(total), where=factors > 0)
+        return Moments(means, centres, variances, precisions)
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,9 @@ def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
 
     def summarise_strip(strip: Matrix) -> tuple[list[Array], list[Array]]:
         moments = parts.moments(parts.split(strip))
-        ratios = moments.between * moments.precisions / (n_classes - 1)
+        deviations = moments.means - moments.centres[:, None]
+        between = (parts.counts[:, None] @ deviations**2)[:, 0]
+        ratios = between * moments.precisions / (n_classes - 1)
         statistics = np.sqrt(ratios).astype(np.float32)
         statistics[moments.precisions == 0] = np.nan
         if n_classes == 2:

@@ -13,7 +13,11 @@ class Residuals:
 
     Row i is √(sᵢ/(n − k)) (xᵢ − its class mean) times `scales`. A column with no
     variation within classes has scale 0, and a row of weight 0 is zero.
+
+    `products` are the inner products of the scaled rows, once they are known.
     """
+
+    products: Array | None = None
 
     def __init__(self, matrix: Matrix, labels: Labels, scales: Array) -> None:
         self.matrix, self.labels, self.scales = matrix, labels, scales
@@ -31,7 +35,7 @@ class Residuals:
     @property
     def freedom(self) -> int:
         """The greatest rank that W can have by its rows."""
-        return np.count_nonzero(self._weights) - self.labels.n_classes
+        return int(np.count_nonzero(self._weights)) - self.labels.n_classes
 
     def take(self, columns: Array, scales: Array | float = 1.0) -> "Residuals":
         """Choose some columns, and scale them further."""
@@ -52,7 +56,9 @@ class Residuals:
 
     def gram(self) -> Array:
         """Return WWᵀ."""
-        return self._centre(self._centre(self.matrix.gram(self.scales)).T)
+        if self.products is None:
+            self.products = self.matrix.gram(self.scales)
+        return self._centre(self._centre(self.products).T)
 
     def correlations(self) -> Array:
         """Return WᵀW."""

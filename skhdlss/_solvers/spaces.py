@@ -6,12 +6,14 @@ entry a column. So each algorithm serves wide and tall data alike.
 """
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from .._data import Matrix, wrap
+from .._threads import small_algebra
 from .._typing import Array
 from .systems import CoordinateSystem, GramSystem
 
@@ -72,6 +74,10 @@ class Space(ABC):
     @abstractmethod
     def coordinates(self) -> "CoordinateSpace":
         """Return the same rows as coordinates, about some origin."""
+
+    def threads(self) -> AbstractContextManager[None]:
+        """Return the context in which to solve."""
+        return nullcontext()
 
 
 class GramSpace(Space):
@@ -137,6 +143,9 @@ class GramSpace(Space):
 
     def coordinates(self) -> "CoordinateSpace":
         return CoordinateSpace(wrap(self._pivoted_factor), self.resolution)
+
+    def threads(self) -> AbstractContextManager[None]:
+        return small_algebra(self.n_rows)
 
     def centred(self, weights: Array | None = None) -> Array:
         """Return the inner products of the rows about their mean, with no constant."""
