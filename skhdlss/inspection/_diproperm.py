@@ -1,0 +1,201 @@
+"""The direction-projection-permutation test."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arguments import Seed, check_count, make_rng
+from .._parallel import map_tasks
+from .._parameters import check_parameter
+from .._typing import Array
+from ._models import (
+    apply_label_free_steps,
+    refit,
+    require_refittable,
+    resampled,
+    rule_scores,
+    seeded,
+)
+from ._relabelled import choose_route
+from ._resampling import permute_labels
+from ._rows import Rows, encode_column, read_rows, require_two_classes
+from ._statistics import STATISTICS
+
+# Statistics that agree to this share of the largest differ by rounding alone.
+_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class PermutationResult:
+    """What :func:`diproperm` found.
+
+    Examples
+    --------
+    >>> from skhdlss import MeanDifference
+    >>> from skhdlss.datasets import make_hdlss_classification
+    >>> from skhdlss.inspection import diproperm
+    >>> X, y = make_hdlss_classification(random_state=0)
+    >>> result = diproperm(MeanDifference(), X, y, n_permutations=99, random_state=0)
+    >>> result.pvalue, result.null_distribution.shape
+    (0.01, (99,))
+    """
+
+    #: The statistic for the true labels.
+    statistic: float
+    #: (1 + permutations whose statistic is at least as large) / (1 + permutations).
+    pvalue: float
+    #: How many standard deviations of the null distribution the statistic lies above
+    #: its mean. It compares results whose p-values are all at their minimum.
+    z_score: float
+    #: The statistic for each permutation.
+    null_distribution: Array = field(repr=False)
+    #: "mean_difference", "t" or "auc".
+    statistic_name: str
+
+
+def diproperm(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    statistic: str = "mean_difference",
+    n_permutations: int = 1000,
+    groups: ArrayLike | None = None,
+    blocks: ArrayLike | None = None,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> PermutationResult:
+    """Test whether two classes differ, by refitting a direction to permuted labels.
+
+    With more features than rows any two groups can be separated, so a gap between
+    them proves nothing. This test compares the gap with those that the same method
+    finds once the labels are shuffled [1]_. Its null hypothesis is that the classes
+    have the same distribution.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A linear model, or a pipeline or search that ends in one. It is cloned, and
+        every step that reads the labels is refitted for each permutation. The normal
+        has length 1 in the coordinates that the last step sees.
+    X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        Labels of two classes.
+    statistic : {"mean_difference", "t", "auc"}, default="mean_difference"
+        The difference of the classes' mean projections on the unit normal; Welch's t
+        of those projections; or the area under the ROC curve of held-out scores.
+        These are the ``held_out_scores_`` of this library's classifiers, and come
+        from five folds for any other model.
+    n_permutations : int, default=1000
+        The least p-value is 1 / (1 + `n_permutations`).
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group, such as replicates or copies of a sample, share a label.
+        They are permuted together and held out together.
+    blocks : array-like of shape (n_samples,), default=None
+        Labels are permuted only within a block, such as a matched pair or a batch.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the permutations, and each `random_state` of the estimator that is None.
+    n_jobs : int, default=None
+        As in :class:`joblib.Parallel`. It does not affect the result.
+    progress : bool, default=False
+        Whether to show a progress bar, which needs tqdm.
+
+    Returns
+    -------
+    PermutationResult
+        With `pvalue`, `z_score`, `statistic` and `null_distribution`.
+
+    Raises
+    ------
+    ValueError
+        For more than two classes, a nonlinear model, rows that can be split in fewer
+        than 20 ways, or ``statistic="t"`` where the training scores pile.
+
+    See Also
+    --------
+    skhdlss.plot.PermutationDisplay : Draws the result.
+
+    Notes
+    -----
+    Leading steps that cannot read the labels (scikit-learn's scalers, imputers and
+    PCA, for example) are fitted once, on all rows. The geometric classifiers then
+    share one Gram matrix between all permutations, unless they select features.
+
+    References
+    ----------
+    .. [1] Wei, Lee, Wichers and Marron (2016), "Direction-projection-permutation for
+       high-dimensional hypothesis tests".
+
+    Examples
+    --------
+    >>> from skhdlss import DWD, HDLSSGeometricGenerator
+    >>> from skhdlss.inspection import diproperm
+    >>> X, y = HDLSSGeometricGenerator(c=0.2, random_state=0).sample(20, 20)
+    >>> diproperm(DWD(), X, y, n_permutations=199, random_state=0).pvalue
+    0.005
+
+    Noise is separated perfectly too, but not significantly:
+
+    >>> X, y = HDLSSGeometricGenerator(c=0, random_state=0).sample(20, 20)
+    >>> DWD().fit(X, y).score(X, y)
+    1.0
+    >>> diproperm(DWD(), X, y, n_permutations=199, random_state=0).pvalue > 0.05
+    True
+    """
+    check_parameter("statistic", statistic, STATISTICS)
+    n_permutations = check_count(n_permutations, "n_permutations", 2)
+    require_refittable(estimator)
+    rng = make_rng(random_state)
+    estimator, X = apply_label_free_steps(seeded(estimator, rng), X)
+    rows = read_rows(X, y, groups)
+    require_two_classes(rows.classes, "`diproperm`")
+    if blocks is not None:
+        blocks = encode_column(blocks, "blocks", len(rows.codes))
+    labellings = permute_labels(rows, blocks, n_permutations, rng)
+    _require_class_sizes(rows, statistic)
+    # One real fit gives the estimator's own errors and warnings, and shows it linear.
+    rule_scores(refit(estimator, X, rows.classes[rows.codes], rows.groups))
+
+    with resampled(estimator) as template:
+        route, *model, size = choose_route(template, X, rows, statistic == "auc")
+        tasks = [
+            (route, *model, rows, statistic, labellings[start : start + size])
+            for start in range(0, len(labellings), size)
+        ]
+        batches = map_tasks(
+            _measure, tasks, n_jobs=n_jobs, progress=progress, description="Permuting"
+        )
+    return _summarise(np.concatenate(batches), statistic)
+
+
+def _require_class_sizes(rows: Rows, statistic: str) -> None:
+    smaller = min(len(np.unique(rows.units[rows.codes == code])) for code in (0, 1))
+    if smaller < 2 and statistic != "mean_difference":
+        raise ValueError(
+            f"statistic={statistic!r} needs two rows or groups in each class; one "
+            "class has a single one. Use statistic='mean_difference'."
+        )
+
+
+def _measure(
+    route: Any, estimator: Any, data: Any, rows: Rows, statistic: str, labellings: Array
+) -> Array:
+    scores = route(estimator, data, rows, statistic == "auc", labellings)
+    return STATISTICS[statistic](scores, labellings == 1)
+
+
+def _summarise(values: Array, statistic: str) -> PermutationResult:
+    """Compare the first value, that of the true labels, with the rest."""
+    observed, null = float(values[0]), values[1:]
+    tie = _TIE * np.abs(values).max()
+    pvalue = (1 + np.count_nonzero(null >= observed - tie)) / (1 + len(null))
+    excess, spread = observed - null.mean(), null.std(ddof=1)
+    if spread > tie:
+        z_score = excess / spread
+    else:
+        z_score = np.copysign(np.inf, excess) if abs(excess) > tie else 0.0
+    return PermutationResult(observed, float(pvalue), float(z_score), null, statistic)

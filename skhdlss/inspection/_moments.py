@@ -1,0 +1,106 @@
+"""Estimates of the traces and quadratic forms in the limit theorems.
+
+With v the true mean difference and Σ the common covariance, each is unbiased for any
+noise with four moments: it equals a U-statistic, an average over distinct rows. The
+same quantities of the sample covariance are far too large when d > n.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._sample import Labels
+from .._solvers.spaces import CoordinateSpace, GramSpace, Space
+from .._threads import small_algebra
+from .._typing import Array
+
+
+@dataclass(frozen=True)
+class NoiseMoments:
+    """What two classes tell of their noise and their mean difference.
+
+    Attributes
+    ----------
+    traces : tr Σ from each class.
+    trace : tr Σ from both.
+    trace_of_square, square_of_trace : Σλ² and (Σλ)².
+    squared_signal : ‖v‖².
+    signal_error : the standard error of that, were v zero.
+    signal_noise : vᵀΣv.
+    eigenvalues : of the pooled sample covariance, falling; these are not unbiased.
+    """
+
+    traces: Array
+    trace: float
+    trace_of_square: float
+    square_of_trace: float
+    squared_signal: float
+    signal_error: float
+    signal_noise: float
+    eigenvalues: Array
+
+
+def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
+    """Estimate from two classes of at least two rows, one of them of at least four."""
+    sizes, codes, shares = labels.counts, labels.codes, labels.shares
+    products = space.project(space.combine(shares))
+    between = products @ shares.T
+    own = products[codes, np.arange(len(codes))]
+    radii = space.squared_norms() - 2 * own + between.diagonal()[codes]
+    scores = products[1] - products[0]
+    negative_mean, positive_mean = means = shares @ scores
+    residuals = scores - means[codes]
+    traces = np.bincount(codes, radii) / (sizes - 1)
+    overlaps, eigenvalues = _scatter_products(space, labels)
+    overlaps /= np.outer(sizes - 1, sizes - 1)
+
+    # Each pair of classes gives Σλ² and (Σλ)², weighted by its degrees of freedom.
+    pairs = [(overlaps[0, 1], traces.prod())]
+    pair_freedoms = [np.prod(sizes - 1)]
+    signal_noises = []
+    for k in np.flatnonzero(sizes >= 4):
+        n, radius, residual = sizes[k], radii[codes == k], residuals[codes == k]
+        square, trace, fourth = overlaps[k, k], traces[k], radius @ radius / (n - 1)
+        factor = (n - 1) / (n * (n - 2) * (n - 3))
+        of_square = factor * ((n - 1) * (n - 2) * square + trace**2 - n * fourth)
+        of_trace = factor * (2 * square + (n**2 - 3 * n + 1) * trace**2 - n * fourth)
+        pairs.append((of_square, of_trace))
+        pair_freedoms.append(n * (n - 3) / 2)
+        # ΔᵀSΔ also holds the noise of both means, and the third and fourth cumulants
+        # through which a class's mean depends on its own S.
+        third = n / ((n - 1) * (n - 2)) * (2 * k - 1) * (radius @ residual)
+        cumulant = n * (n + 1) * fourth - (n - 1) ** 2 * (2 * square + trace**2)
+        cumulant /= (n - 2) * (n - 3)
+        of_means = of_square / n + overlaps[0, 1] / sizes[1 - k]
+        along = residual @ residual / (n - 1)
+        signal_noises.append(along - of_means - 2 * third / n + cumulant / n**2)
+    trace_of_square, square_of_trace = np.average(pairs, axis=0, weights=pair_freedoms)
+    n_pairs = 1 / (np.sum(1 / (sizes * (sizes - 1))) + 2 / sizes.prod())
+    return NoiseMoments(
+        traces=traces,
+        trace=float(np.average(traces, weights=sizes - 1)),
+        trace_of_square=float(trace_of_square),
+        square_of_trace=float(square_of_trace),
+        squared_signal=float(positive_mean - negative_mean - np.sum(traces / sizes)),
+        signal_error=float(np.sqrt(2 * max(trace_of_square, 0.0) / n_pairs)),
+        signal_noise=float(np.average(signal_noises, weights=sizes[sizes >= 4] - 1)),
+        eigenvalues=np.maximum(eigenvalues[::-1][: len(codes) - 2], 0.0)
+        / (len(codes) - 2),
+    )
+
+
+def _scatter_products(space: Space, labels: Labels) -> tuple[Array, Array]:
+    """Return tr(WₖWₗ) for the classes' scatters W, and the eigenvalues of their sum."""
+    members, shares = labels.members.astype(np.float64), labels.shares
+    if isinstance(space, GramSpace):
+        pooled = space.matrix - (shares @ space.matrix)[labels.codes]
+        pooled -= (pooled @ shares.T)[:, labels.codes]
+        overlaps = members @ pooled**2 @ members.T
+    else:
+        assert isinstance(space, CoordinateSpace)
+        means = space.combine(shares)
+        scatters = np.array([space.matrix.scatter(each) for each in members])
+        scatters -= np.einsum("k,ki,kj->kij", labels.counts, means, means)
+        pooled, overlaps = scatters.sum(0), np.einsum("kij,lij->kl", scatters, scatters)
+    with small_algebra(len(pooled)):
+        return overlaps, np.linalg.eigvalsh(pooled)

@@ -1,0 +1,240 @@
+"""The features that carry a linear model's direction, and how stably."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from .._arguments import Seed, check_count, check_number, make_rng
+from .._data import Matrix, read_matrix
+from .._extras import import_extra
+from .._parallel import map_tasks
+from .._solvers.spaces import GramSpace
+from .._typing import Array
+from ._models import (
+    input_weights,
+    refit,
+    require_refittable,
+    resampled,
+    seeded,
+    without_names,
+)
+from ._resampling import draw_subsamples
+from ._rows import Rows, read_rows
+from ._spaces import as_precomputed, shared_geometry
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MAX_BATCH = 25  # Subsamples in a task; they share each pass over X.
+
+
+def rank_features(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    top_k: int = 20,
+    n_subsamples: int = 100,
+    subsample: float = 0.5,
+    groups: ArrayLike | None = None,
+    feature_names: ArrayLike | None = None,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> "pd.DataFrame":
+    """Rank the features by their weight in a linear model, and say how stable that is.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A linear model, or a pipeline or search of affine steps that ends in one; see
+        :func:`~skhdlss.metrics.linear_direction`. A clone is fitted on all rows, and
+        one on each subsample.
+    X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        Labels of two or more classes.
+    top_k : int, default=20
+        The length of the list whose stability is measured.
+    n_subsamples : int, default=100
+        With 0, the two columns on stability are left out.
+    subsample : float, default=0.5
+        The share of each class that a subsample holds, drawn without replacement.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group, such as replicates of a patient, are drawn together.
+    feature_names : array-like of shape (n_features,), default=None
+        None means the columns of a data frame, or else "x0", "x1" and so on.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the subsamples, and each `random_state` of the estimator that is None.
+    n_jobs : int, default=None
+        As in :class:`joblib.Parallel`. It does not affect the result.
+    progress : bool, default=False
+        Whether to show a progress bar, which needs tqdm.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a feature of X, indexed by name and sorted by rank. With more than two
+        classes there is one such table a class, under a first index level "class".
+
+        - ``weight``: the change in the score for one unit of the feature. A positive
+          weight points to the later of two sorted labels, or to the table's class.
+        - ``weight_per_sd``: the change for one standard deviation of the feature.
+        - ``rank``: by the size of ``weight_per_sd``, from 1. Ties share a rank.
+        - ``sign_agreement``: the share of subsamples in which the weight has the same
+          sign. A weight of 0 has no sign, and agrees with none.
+        - ``top_k_frequency``: the share in which the feature is among the `top_k`.
+
+        Its ``attrs`` hold "classes" and "top_k".
+
+    See Also
+    --------
+    diproperm : Tests whether there is any difference to explain.
+    skhdlss.plot.FeatureRankingDisplay : Draws the result.
+
+    Notes
+    -----
+    The shares are not p-values. Subsamples overlap the data that chose the leading
+    features, so on pure noise those still agree in sign nearly always.
+
+    Examples
+    --------
+    >>> from skhdlss import DWD, HDLSSGeometricGenerator
+    >>> from skhdlss.inspection import rank_features
+    >>> population = HDLSSGeometricGenerator(
+    ...     1000, signal="sparse", n_informative=3, c=0.2, random_state=0
+    ... )
+    >>> X, y = population.sample(20, 20)
+    >>> ranking = rank_features(DWD(), X, y, top_k=3, random_state=0)
+    >>> sorted(ranking.index[ranking["top_k_frequency"] > 0.9])
+    ['x0', 'x1', 'x2']
+    """
+    pandas = import_extra("pandas")
+    top_k = check_count(top_k, "top_k")
+    n_subsamples = check_count(n_subsamples, "n_subsamples", 0)
+    subsample = check_number(subsample, "subsample", 0, 1)
+    rng = make_rng(random_state)
+    estimator = seeded(estimator, rng)
+    if feature_names is None:
+        feature_names = getattr(X, "columns", None)
+    X = without_names(estimator, X)
+    matrix, rows = read_matrix(X), read_rows(X, y, groups)
+    names = _read_names(feature_names, matrix.shape[1])
+
+    weights = input_weights(refit(estimator, X, rows.classes[rows.codes], rows.groups))
+    effects = weights * _deviations(matrix, np.ones((1, len(rows.codes)), dtype=bool))
+    columns = {
+        "weight": weights,
+        "weight_per_sd": effects,
+        "rank": rankdata(-np.abs(effects), method="min", axis=1).astype(np.int64),
+    }
+    if n_subsamples:
+        require_refittable(estimator)
+        masks = draw_subsamples(rows, subsample, n_subsamples, rng)
+        size = min(_MAX_BATCH, matrix.shape[0])
+        signs = np.sign(effects).astype(np.int8)
+        with resampled(estimator) as template:
+            model = _cheapest_form(template, X, rows)
+            tasks = [
+                (*model, matrix, rows, masks[start : start + size], signs, top_k)
+                for start in range(0, n_subsamples, size)
+            ]
+            counts = map_tasks(
+                _count, tasks, n_jobs=n_jobs, progress=progress, description="Refitting"
+            )
+        shares = np.sum(counts, axis=0) / n_subsamples
+        columns["sign_agreement"], columns["top_k_frequency"] = shares
+
+    tables = [
+        pandas.DataFrame(
+            {name: values[k] for name, values in columns.items()}, index=names
+        ).sort_values("rank", kind="stable")
+        for k in range(len(weights))
+    ]
+    classes = rows.classes.tolist()
+    ranking = tables[0]
+    if len(tables) > 1:
+        ranking = pandas.concat(tables, keys=classes, names=["class"])
+    ranking.attrs = {"classes": classes, "top_k": top_k}
+    return ranking
+
+
+def _read_names(names: Any, n_features: int) -> "pd.Index":
+    if names is None:
+        names = [f"x{column}" for column in range(n_features)]
+    if np.ndim(names) != 1 or len(names) != n_features:
+        raise ValueError(
+            f"`feature_names` needs one name a column, shape ({n_features},); got "
+            f"{np.shape(names)}."
+        )
+    return import_extra("pandas").Index(names, name="feature", tupleize_cols=False)
+
+
+def _deviations(matrix: Matrix, masks: Array) -> Array:
+    """Return each column's standard deviation over the rows of each mask."""
+    centred, members = matrix.centred(by_column=True), masks.astype(np.float64)
+    sums = centred.combine(members)
+    squares = np.array([centred.combine_squares(each) for each in members])
+    sizes = np.repeat(members.sum(axis=1, keepdims=True), matrix.shape[1], axis=1)
+    # A pipeline may impute missing values; such columns are measured without them.
+    gaps = np.flatnonzero(np.isnan(squares[0]))
+    if gaps.size:
+        values = matrix.take(gaps, 1).dense()
+        known = ~np.isnan(values)
+        first = values[known.argmax(axis=0), np.arange(len(gaps))]
+        values = np.where(known, values - first, 0.0)
+        sums[:, gaps], squares[:, gaps] = members @ values, members @ values**2
+        sizes[:, gaps] = np.maximum(members @ known, 1)
+    scatter = squares - sums**2 / sizes
+    scatter *= scatter > 1e-12 * squares
+    return np.sqrt(scatter / np.maximum(sizes - 1, 1))
+
+
+def _cheapest_form(estimator: Any, X: Any, rows: Rows) -> tuple[Any, Any, bool]:
+    """Return the estimator and data to refit, and whether that is a Gram matrix."""
+    geometry = shared_geometry(estimator, X)
+    if geometry is not None and isinstance(geometry.space, GramSpace):
+        return *as_precomputed(estimator, geometry.space, rows), True
+    return estimator, X, False
+
+
+def _subsample_weights(
+    estimator: Any, data: Any, is_gram: bool, matrix: Matrix, rows: Rows, masks: Array
+) -> Array:
+    """Return each subsample's weights, shape (n_masks, 1 or n_classes, n_features)."""
+    y, groups = rows.classes[rows.codes], rows.groups
+    indices = [np.flatnonzero(mask) for mask in masks]
+    if not is_gram:
+        fits = (refit(estimator, data, y, groups, index) for index in indices)
+        return np.array([input_weights(fitted) for fitted in fits])
+    n_scores = 1 if len(rows.classes) == 2 else len(rows.classes)
+    duals = np.zeros((len(masks), n_scores, len(y)))
+    for dual, index in zip(duals, indices, strict=True):
+        fitted = refit(estimator, data[:, index], y, groups, index)
+        dual[:, index] = fitted.dual_coef_
+    weights = matrix.centred().combine(duals.reshape(-1, len(y)))
+    return weights.reshape(len(masks), n_scores, -1)
+
+
+def _count(
+    estimator: Any,
+    data: Any,
+    is_gram: bool,
+    matrix: Matrix,
+    rows: Rows,
+    masks: Array,
+    signs: Array,
+    top_k: int,
+) -> Array:
+    """Count the subsamples that agree with `signs`, and that rank a feature on top."""
+    effects = _subsample_weights(estimator, data, is_gram, matrix, rows, masks)
+    effects *= _deviations(matrix, masks)[:, None]
+    agrees = effects * signs > 0
+    sizes = np.abs(effects, out=effects)
+    cut = max(sizes.shape[2] - top_k, 0)
+    least = np.partition(sizes, cut, axis=2)[..., cut, None]
+    # Copies of a column tie but for rounding, and are listed together.
+    is_top = (sizes >= least * (1 - 1e-9)) & (sizes > 0)
+    return np.array([agrees, is_top]).sum(axis=1, dtype=np.uint8)

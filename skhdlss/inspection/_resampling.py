@@ -1,0 +1,103 @@
+"""Permuted labels and stratified subsamples that respect groups and blocks."""
+
+import math
+
+import numpy as np
+
+from .._typing import Array
+from ._rows import Rows
+
+# With fewer ways to split the rows, no p-value can be as small as 0.05.
+_FEWEST_SPLITS = 20
+
+
+def permute_labels(
+    rows: Rows, blocks: Array | None, n_permutations: int, rng: np.random.Generator
+) -> Array:
+    """Return the two-class codes as given and then permuted, one labelling a row."""
+    units = rows.units
+    codes = _by_unit(
+        rows.codes,
+        units,
+        "`groups` are permuted whole, so each must lie in one class, but rows {} and "
+        "{} share a group and differ in class. For pairs or batches, use `blocks`.",
+    )
+    if blocks is None:
+        blocks = np.zeros(len(units), dtype=np.intp)
+    blocks = _by_unit(
+        blocks,
+        units,
+        "Each group must lie in one block, but rows {} and {} share a group and differ "
+        "in block. Merge those blocks, or leave `blocks` out.",
+    )
+    _require_enough_splits(codes, blocks)
+    permuted = _shuffle(codes.astype(np.int8), blocks, n_permutations, rng)
+    return np.vstack([codes.astype(np.int8), permuted]).take(units, axis=1)
+
+
+def draw_subsamples(
+    rows: Rows, share: float, n_subsamples: int, rng: np.random.Generator
+) -> Array:
+    """Return whether each row is in each subsample, one subsample a row.
+
+    Groups that hold the same classes form a stratum. Every stratum keeps a group, so
+    that no subsample lacks a class.
+    """
+    units = rows.units
+    holds = np.zeros((units.max() + 1, len(rows.classes)), dtype=bool)
+    holds[units, rows.codes] = True
+    strata = np.unique(holds, axis=0, return_inverse=True)[1].ravel()
+    kept = np.zeros(len(strata), dtype=bool)
+    for members in _members(strata):
+        size = min(math.ceil(share * len(members) - 1e-9), len(members) - 1)
+        kept[members[: max(size, 1)]] = True
+    if kept.all():
+        raise ValueError(
+            f"Subsamples need a class of two or more rows or groups; got {len(kept)} "
+            f"in {len(rows.classes)} classes. Add rows, or use `n_subsamples=0`."
+        )
+    return _shuffle(kept, strata, n_subsamples, rng).take(units, axis=1)
+
+
+def _members(strata: Array) -> list[Array]:
+    return np.split(
+        np.argsort(strata, kind="stable"), np.bincount(strata).cumsum()[:-1]
+    )
+
+
+def _shuffle(
+    values: Array, strata: Array, n_draws: int, rng: np.random.Generator
+) -> Array:
+    draws = np.tile(values, (n_draws, 1))
+    for members in _members(strata):
+        draws[:, members] = rng.permuted(draws.take(members, axis=1), axis=1)
+    return draws
+
+
+def _by_unit(values: Array, units: Array, message: str) -> Array:
+    """Return the one value of each unit; `message` names two rows that disagree."""
+    first = np.unique(units, return_index=True)[1]
+    odd = np.flatnonzero(values != values[first][units])
+    if odd.size:
+        raise ValueError(message.format(first[units[odd[0]]], odd[0]))
+    return values[first]
+
+
+def _require_enough_splits(codes: Array, blocks: Array) -> None:
+    sizes = np.bincount(blocks)
+    positives = np.bincount(blocks[codes == 1], minlength=len(sizes))
+    # Swapping the two classes whole gives the same split.
+    mirrors = 2 if (2 * positives == sizes).all() else 1
+    n_labellings = 1
+    for size, chosen in zip(sizes.tolist(), positives.tolist(), strict=True):
+        n_labellings *= math.comb(size, min(chosen, size - chosen, _FEWEST_SPLITS))
+        if n_labellings >= mirrors * _FEWEST_SPLITS:
+            return
+    n_splits = n_labellings // mirrors
+    within = f" within their {len(sizes)} blocks" if len(sizes) > 1 else ""
+    raise ValueError(
+        f"Too few rows to permute: {len(codes) - codes.sum()} + {codes.sum()} rows or "
+        f"groups can be split in only {n_splits} way(s){within}, so no p-value could "
+        f"be below {1 / n_splits:.2g}. The test needs {_FEWEST_SPLITS} ways, which "
+        "3 + 4 rows or 6 pairs give. Only blocks that hold both classes count."
+    )

@@ -1,0 +1,47 @@
+"""One Gram matrix, shared by every refit of a geometric classifier."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from .. import DWD, DWDCV, HardMarginSVM, MaximalDataPiling, MeanDifference
+from .._classifiers._geometric import Geometry
+from .._data import Matrix, read_matrix
+from .._sample import Labels
+from .._solvers.spaces import GramSpace
+from .._typing import Array
+from ._rows import Rows
+
+# By exact type, since a subclass may fit in another way.
+_GEOMETRIC = (MeanDifference, HardMarginSVM, DWD, DWDCV, MaximalDataPiling)
+# Past this, a Gram matrix costs the mean difference more than a thousand refits.
+_MAX_MEAN_DIFFERENCE_GRAM = 4000
+
+
+def row_geometry(matrix: Matrix, estimator: Any = None) -> Geometry:
+    """Return the rows as a Gram matrix if they are wide, else as coordinates."""
+    n_rows = matrix.shape[0]
+    labels = Labels(np.zeros(n_rows, dtype=np.intp), np.ones(n_rows), 1)
+    return (estimator or MaximalDataPiling())._geometry(matrix, labels)
+
+
+def shared_geometry(estimator: Any, X: Any) -> Geometry | None:
+    """Return the geometry that serves all refits on X, if the estimator has one."""
+    if type(estimator) not in _GEOMETRIC:
+        return None
+    if estimator.kernel != "linear" or estimator.selection is not None:
+        return None
+    matrix = read_matrix(X)
+    # A single fit of the mean difference makes no Gram matrix, but many fits repay one.
+    is_small = matrix.shape[0] <= _MAX_MEAN_DIFFERENCE_GRAM
+    if type(estimator) is MeanDifference and is_small:
+        return row_geometry(matrix)
+    return row_geometry(matrix, estimator)
+
+
+def as_precomputed(estimator: Any, space: GramSpace, rows: Rows) -> tuple[Any, Array]:
+    """Return an estimator and a kernel matrix that give the same fits as X does."""
+    # Rounding in the product could hide from the fit that two rows are copies.
+    kernel = space.take(rows.copies).matrix
+    return clone(estimator).set_params(kernel="precomputed"), kernel
