@@ -117,7 +117,8 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
 
 
 def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
-    if not (type(y) is np.ndarray and y.ndim == 1):
+    y = np.asarray(y)
+    if y.ndim != 1:
         y = column_or_1d(y, warn=True)
     if len(y) != shape[0]:
         hint = " Rows must be samples: pass X.T." if len(y) == shape[1] else ""
@@ -125,11 +126,13 @@ def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
             f"X and y have inconsistent numbers of samples: X has shape {shape} and "
             f"y has {len(y)} labels.{hint}"
         )
+    values = y
     if y.dtype.kind == "O":
         _refuse_missing(y, "y")
-    if y.dtype.kind not in "biuU":
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
+        values = np.array(_encode(y, "y")[0].tolist())
+    if values.dtype.kind not in "biuUS":
+        assert_all_finite(values, input_name="y")
+        check_classification_targets(values)
     return y
 
 

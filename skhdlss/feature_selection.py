@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._data import is_lazy
+from ._data import check_square_side, is_lazy
 from ._folds import no_folds
 from ._parameters import check_parameter
 from ._sample import Labels, read_sample
@@ -47,6 +47,8 @@ class _Selector(SelectorMixin, BaseEstimator):
             The fitted selector.
         """
         matrix = read_training_matrix(self, X, y)
+        if getattr(self, "k", None) == "bound":
+            check_square_side(min(matrix.shape), matrix.shape)
         sample = read_sample(matrix, y, sample_weight, None)
         rule = self._rule(sample.distinct)
         rows = sample.distinct_rows(matrix).centred(by_column=True)

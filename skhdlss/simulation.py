@@ -260,7 +260,8 @@ def _seeded_clone(estimator: Any, seed: int) -> Any:
         for name, value in model.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     }
-    return model.set_params(**unseeded)
+    model.set_params(**unseeded)
+    return model
 
 
 def _parameters(population: HDLSSGeometricGenerator) -> tuple[str, float, float, str]:

@@ -88,6 +88,9 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         check_priors(self.priors, len(sample.classes))
         self.classes_ = sample.classes
         intercept, scores = self._fit_rule(matrix, sample)
+        matrix.require_finite(intercept)
+        if not scores.at_means.any():
+            matrix.require_no_underflow()
         calibration = calibrate(scores, sample.given, self.intercept_rule, self.priors)
         self.held_out_scores_ = by_row(calibration.held_out)
         self.temperature_ = calibration.temperature

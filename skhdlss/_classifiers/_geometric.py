@@ -116,6 +116,10 @@ class GeometricClassifier(BaseClassifier):
         geometry = self._geometry(rows, labels, columns)
         with geometry.space.threads():
             candidates = self._solve_candidates(geometry.space, labels)
+            if geometry.space.is_point:  # Whatever the solver found is rounding error.
+                candidates = [
+                    [each.moved(0, 0) for each in rule] for rule in candidates
+                ]
             if folds is None:
                 held_out = [
                     sample.spread(leave_one_out(rule, labels), np.nan)

@@ -146,8 +146,6 @@ class HardMarginSVM(IterativeClassifier):
             warnings.warn(message, InseparableWarning, stacklevel=4)
         super()._record(rule, space, sample)
         self.support_ = np.flatnonzero(self.dual_coef_.any(axis=0))
-        with np.errstate(divide="ignore"):
-            margins = np.array([each.unit for each in rule]) / [
-                space.norm_bound(each.normal) for each in rule
-            ]
+        lengths = [space.norm_bound(each.normal) or np.inf for each in rule]
+        margins = np.array([each.unit for each in rule]) / lengths
         self.margin_ = float(margins[0]) if len(rule) == 1 else margins

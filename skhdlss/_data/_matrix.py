@@ -19,6 +19,9 @@ Pieces = tuple[Sequence[Array], Sequence[Array]]
 BLOCK_SIZE = 400_000
 MAX_SQUARE_SIDE = 20_000
 ROWS, COLUMNS = 0, 1
+_OUT_OF_RANGE = (
+    "X holds values too large or too small to multiply in float64. Rescale X."
+)
 
 
 def check_square_side(side: int, shape: tuple[int, int]) -> None:
@@ -150,7 +153,7 @@ class Matrix(ABC):
         return self._product(weights, ROWS, squared=False)
 
     def combine_squares(self, weights: Array) -> Array:
-        """Return `weights @ X**2`, for one vector of weights."""
+        """Return `weights @ X**2`."""
         return self._product(weights, ROWS, squared=True)
 
     def project(self, directions: Array) -> Array:
@@ -195,9 +198,18 @@ class Matrix(ABC):
         """
         if not np.isfinite(result).all():
             self.check_finite()
-            raise ValueError(
-                "X holds values too large to multiply in float64. Rescale it."
-            )
+            raise ValueError(_OUT_OF_RANGE)
+
+    def require_no_underflow(self) -> None:
+        """Refuse values whose squares are lost, so that all rows look the same."""
+
+        def count(block: Matrix) -> Pieces:
+            largest = abs(block.array()).max()
+            return [np.array([0 < largest < 1e-70, largest >= 1e-70], dtype=int)], []
+
+        tiny, ordinary = self._map(count, self._long_axis)[0][0]
+        if tiny and not ordinary:
+            raise ValueError(_OUT_OF_RANGE)
 
     def check_finite(self) -> None:
         """Raise scikit-learn's error if X holds NaN or infinity."""
@@ -218,7 +230,7 @@ class Matrix(ABC):
 
         def multiply(block: Matrix, left: Array) -> Array:
             values = block.array()
-            if squared and left.min() == left.max():
+            if squared and left.ndim == 1 and left.min() == left.max():
                 return left[0] * _squared_norms(values.T)
             if squared:
                 values = values * values

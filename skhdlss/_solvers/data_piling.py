@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._sample import Labels
 from .._typing import Array
-from .leave_out import coordinate_influence, ridge_influence
+from .leave_out import least_squares_influence, ridge_influence
 from .solution import Solution, side_means
 from .spaces import CoordinateSpace, GramSpace, Space
 from .systems import CoordinateSystem
@@ -71,7 +71,9 @@ def _least_squares(
             intercepts[i],
             scores[i],
             duals[i],
-            partial(coordinate_influence, system, side, weights * (side - scores[i])),
+            partial(
+                least_squares_influence, system, side, weights * (side - scores[i])
+            ),
         )
         for i, side in enumerate(signs)
     ]

@@ -12,7 +12,7 @@ from .._data import Matrix, widen
 from .._folds import Folds
 from .._sample import Labels
 from .._typing import Array
-from .factor_model import MAX_STEPS, FactorModel, fit_factor_model
+from .factor_model import FEW_COLUMNS, MAX_STEPS, FactorModel, fit_factor_model
 from .moments import RowParts, summarise
 from .residuals import Residuals
 
@@ -79,7 +79,7 @@ def _solve_diagonal(matrix: Matrix, parts: RowParts, *masks: Array) -> Discrimin
     (scores, intercepts), (coef, means, variances) = matrix.map_strips(
         solve_strip, *masks, depth=parts.depth
     )
-    matrix.require_finite(variances)
+    matrix.require_finite(variances.sum() + intercepts[0])
     scores += intercepts[..., None]
     return Discriminant(coef, intercepts[0], means, variances, scores)
 
@@ -94,9 +94,9 @@ def solve_with_factors(
     """Fit factor-model LDA and its folds; return the full fit's model too.
 
     A fold keeps the number of factors and takes its own rows' principal components,
-    with no further steps: starting from the full fit's loadings would leak. Without
-    selection it finds them in the full fit's Gram matrix, whose column scales are all
-    that it learns of the held-out rows.
+    with no further steps unless the columns are few: starting from the full fit's
+    loadings would leak. Without selection it finds them in the full fit's Gram matrix,
+    whose column scales are all that it learns of the held-out rows.
     """
 
     def fit(
@@ -109,7 +109,10 @@ def solve_with_factors(
         summary = summarise(kept, RowParts.whole(fold))
         residuals = Residuals.standardised(kept, fold, summary)
         residuals.products = products
-        model = fit_factor_model(residuals, n_factors, 0 if index else MAX_STEPS)
+        fold_steps = 10 if kept.shape[1] <= FEW_COLUMNS else 0
+        model = fit_factor_model(
+            residuals, n_factors, fold_steps if index else MAX_STEPS
+        )
         contrasts, reference = _contrasts(
             summary.means, fold.counts @ summary.means / fold.counts.sum()
         )

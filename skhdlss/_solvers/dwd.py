@@ -217,17 +217,20 @@ def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Sol
     strength = max(point.strength, 1e-9 * curvature.max() * space.scale)
     with np.errstate(divide="ignore"):
         ridge = np.where(point.margins > problem.knee, strength / curvature, np.inf)
+    forces, normal, dual = point.forces / strength, point.normal, point.normal
     if isinstance(space, CoordinateSpace):
-        ridge = np.minimum(ridge, 1e9 * strength / curvature.max())
-        dual = space.representer(point.normal)
-    else:
-        dual = point.normal
+        dual = space.representer(normal)
+        if normal @ normal < 1 - 1e-9:
+            # Inside the sphere nothing keeps w within the span of the rows.
+            normal = space.combine(dual)
     solution = Solution(
-        point.normal,
-        point.intercept,
+        normal,
+        float(np.mean(point.scores - space.project(normal))),
         point.scores,
         dual,
-        partial(ridge_influence, space, signs, ridge, point.forces / strength),
+        partial(
+            ridge_influence, space, signs, ridge, forces, reach=np.ptp(point.scores)
+        ),
         point.gap,
         max(n_iter, 1),
         knee=problem.knee,

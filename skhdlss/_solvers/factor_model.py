@@ -24,7 +24,7 @@ from .residuals import Residuals
 LEAST_SPECIFIC_VARIANCE = 0.01
 MAX_STEPS = 2000
 _TOLERANCE = 1e-4
-_FEW_COLUMNS = 64
+FEW_COLUMNS = 64
 _SPARE_VECTORS = 3
 
 
@@ -77,7 +77,7 @@ def fit_factor_model(
     if most < 1 or n_factors == 0:
         return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
 
-    is_wide = len(varying) > max(n_rows, _FEW_COLUMNS)
+    is_wide = len(varying) > max(n_rows, FEW_COLUMNS)
     if is_wide:
         products = residuals.gram()
     else:

@@ -33,7 +33,8 @@ def solve_hard_margin(
 ) -> Solution | None:
     """Return the solution with the least gap, or None if no hyperplane separates.
 
-    Clarabel is tried if the chosen solver misses `tol`.
+    Clarabel is tried if the chosen solver misses `tol`, and then the project's own,
+    which resolves the narrowest margins.
     """
     found: list[Solution | None] = []
     if isinstance(space, GramSpace):
@@ -49,7 +50,7 @@ def solve_hard_margin(
                 return best
             found, max_iter = [best], max_iter - steps
     coordinates = space.coordinates()
-    for name in dict.fromkeys([solver, "clarabel"]):
+    for name in dict.fromkeys([solver, "clarabel", "auto"]):
         rounds = max_iter if name == "auto" else _MAX_ROUNDS
         try:
             best = _grow_working_set(coordinates, signs, name, tol, rounds)

@@ -12,13 +12,14 @@ import numpy as np
 
 from .._sample import Labels
 from .._typing import Array
-from .solution import Influence, Solution, side_shares
+from .solution import Influence, Solution, shares_by_side
 from .spaces import CoordinateSpace, GramSpace, Space
 from .systems import CoordinateSystem, inverse_factor
 
 # Larger groups are refitted on folds: one Newton step is no longer close for them.
 _MAX_GROUP_SIZE = 32
 _ROWS_AT_ONCE = 2048
+_LARGE_RIDGE = 1e7
 
 
 def has_closed_form(labels: Labels) -> bool:
@@ -62,46 +63,71 @@ def group_batches(groups: Array | None, n_rows: int) -> Iterator[Array]:
 
 
 def ridge_influence(
-    space: Space, signs: Array, ridge: Array, forces: Array, labels: Labels
+    space: Space,
+    signs: Array,
+    ridge: Array,
+    forces: Array,
+    labels: Labels,
+    reach: float = np.inf,
 ) -> Influence:
-    """Return the influence of each row on a rule with this ridge and these forces."""
+    """Return the influence of each row on a rule with this ridge and these forces.
+
+    A change of score beyond `reach` shows that one Newton step has overshot.
+    """
+    shares, groups = shares_by_side(signs, labels.weights), labels.groups
     if isinstance(space, GramSpace):
-        typical = _typical_column(space, signs, labels)
-        own, shifts = _gram_changes(space, ridge, forces, typical, labels.groups)
-        return _pooled(own, shifts, np.isinf(ridge) & (forces != 0), labels)
-    assert isinstance(space, CoordinateSpace)
-    if ridge.all():
-        return coordinate_influence(space.factor(ridge), signs, forces, labels)
-
-    # Rows that are fitted exactly need the Gram form, but there are few of them.
-    rows, groups = np.flatnonzero(ridge == 0), labels.groups
-    if groups is not None:
-        rows = np.flatnonzero(np.isin(groups, groups[rows]))
-        groups = groups[rows]
-    points = space.matrix.take(rows, 0).dense()
-    points = points - space.combine(side_shares(signs, labels.weights) / 2)
-    support = GramSpace(points @ points.T + space.scale, space.scale, 0.0)
-    support.resolution = 1e-14 * len(rows) * support.squared_norms().max()
-    own, shifts = np.zeros((2, space.n_rows))
-    own[rows], shifts[rows] = _gram_changes(
-        support, ridge[rows], forces[rows], np.zeros(len(rows)), groups
-    )
-    return _pooled(own, shifts, np.zeros(space.n_rows, dtype=bool), labels)
+        own, shifts = _gram_changes(space, ridge, forces, shares, groups)
+    elif isinstance(space, CoordinateSpace) and ridge.all():
+        # The intercept needs some weight even if every ridge is infinite.
+        system = space.factor(np.minimum(ridge, _LARGE_RIDGE * space.scale))
+        own, shifts = _primal_changes(system, forces, shares, groups)
+    else:
+        own, shifts = _support_changes(space, ridge == 0, forces, shares, groups)
+    erratic = (np.isinf(ridge) & (forces != 0)) | (np.abs(own) > reach)
+    return _pooled(own, shifts, erratic, labels)
 
 
-def coordinate_influence(
+def least_squares_influence(
     system: CoordinateSystem, signs: Array, forces: Array, labels: Labels
 ) -> Influence:
-    """Return the influence of each row from the hat matrix of a primal system."""
+    """Return the influence of each row on a least-squares fit with no ridge."""
+    shares = shares_by_side(signs, labels.weights)
+    own, shifts = _primal_changes(system, forces, shares, labels.groups)
+    return _pooled(own, shifts, np.zeros(len(own), dtype=bool), labels)
+
+
+def _gram_changes(
+    space: GramSpace, ridge: Array, forces: Array, shares: Array, groups: Array | None
+) -> tuple[Array, Array]:
+    """Return the change in each row's score, and in a typical new row's."""
+    # A very large ridge stands for an infinite one, so one formula serves every row.
+    ridge = np.clip(ridge, space.resolution, _LARGE_RIDGE * space.scale)
+    system = space.factor(ridge)
+    root, border = inverse_factor(system.factor), system.border
+    released = np.vstack([forces, shares])
+    for index in group_batches(groups, space.n_rows):
+        if groups is None:
+            blocks = np.einsum("ij,ij->i", root, root)[:, None, None]
+        else:
+            blocks = root[index] @ root[index].mT
+        edge = border[index] * ((1 - 1e-14) / system.border_sum) ** 0.5
+        blocks -= edge[:, :, None] * edge[:, None, :]
+        released[:, index] = _solve(blocks, released[:, index])
+    says = shares - system.fit(released[1:])[0]
+    shifts = _typical_changes(says, 1.0, released[0], shares, groups)
+    return ridge * forces - released[0], shifts
+
+
+def _primal_changes(
+    system: CoordinateSystem, forces: Array, shares: Array, groups: Array | None
+) -> tuple[Array, Array]:
+    """Return the same two changes from the hat matrix, for positive ridges."""
     matrix, whitener = system.matrix, system.whitener
     offset = system.centre @ whitener
-    own, shifts = np.empty((2, len(signs)))
-    # How the score of a typical new row, midway between the sides, answers each force.
-    midpoint = matrix.combine(side_shares(signs, labels.weights) / 2)
-    normal, intercept = system.solve(midpoint, np.array(1.0))
-    response = matrix.project(normal) + intercept
-    for index in group_batches(labels.groups, len(signs)):
-        if labels.groups is None:
+    released = np.vstack([forces, shares])
+    own = np.empty_like(released)
+    for index in group_batches(groups, len(forces)):
+        if groups is None:
             hat = matrix.mapped_norms(whitener, offset)[:, None, None]
         else:
             points = matrix.take(index.ravel(), 0).array() @ whitener - offset
@@ -110,71 +136,86 @@ def coordinate_influence(
         hat += 1 / system.total
         remainder = np.eye(index.shape[1]) - system.weights[index][:, :, None] * hat
         # A group that alone determines part of the rule cannot be left out.
-        remainder[_least_eigenvalue(remainder) < 1e-9] = np.nan
-        released = _solve(remainder, forces[index])
-        own[index] = -(hat * released[:, None, :]).sum(axis=2)
-        shifts[index] = -(response[index] * released).sum(axis=1, keepdims=True)
-    return _pooled(own, shifts, (system.weights == 0) & (forces != 0), labels)
+        is_needed = _least_eigenvalue(remainder) < 1e-9
+        remainder[is_needed] = np.eye(index.shape[1])
+        solved = _solve(remainder, released[:, index])
+        solved[:, is_needed] = 0.0
+        released[:, index] = solved
+        own[:, index] = np.einsum("gij,rgj->rgi", hat, solved)
+        own[0, index[is_needed]] = np.nan
+    normals, intercepts = system.solve(
+        matrix.combine(released[1:]), released[1:].sum(axis=1)
+    )
+    says = matrix.project(normals) + intercepts[:, None] - own[1:]
+    return -own[0], _typical_changes(says, system.weights, released[0], shares, groups)
 
 
-def _gram_changes(
-    space: GramSpace, ridge: Array, forces: Array, typical: Array, groups: Array | None
+def _support_changes(
+    space: Space, support: Array, forces: Array, shares: Array, groups: Array | None
 ) -> tuple[Array, Array]:
-    """Return the change in each row's score, and in a typical new row's."""
-    own, shifts = np.zeros((2, space.n_rows))
-    involved = np.isfinite(ridge) | (forces != 0) | (groups is not None)
-    rows = np.flatnonzero(involved)
-    if len(rows) < space.n_rows:
-        space = space.take(rows)
-    # A very large ridge stands for an infinite one, so one formula serves every row.
-    ridge = np.clip(ridge[rows], space.resolution, 1e7 * space.scale)
-    forces = forces[rows]
-    system = space.factor(ridge)
-    root, border = inverse_factor(system.factor), system.border
-    response = system.fit(typical[rows])[0] + border / system.border_sum
-    for index in group_batches(groups, len(rows)):
-        if groups is None:
-            blocks = np.einsum("ij,ij->i", root, root)[:, None, None]
-        else:
-            blocks = root[index] @ root[index].mT
-        edge = border[index]
-        blocks -= (
-            edge[:, :, None] * (edge / system.border_sum)[:, None, :] * (1 - 1e-14)
+    """Return the same two changes for a hard margin on coordinates.
+
+    Rows that are fitted exactly need the Gram form, but there are few of them. The two
+    sides' means join them, to stand for new rows.
+    """
+    assert isinstance(space, CoordinateSpace)
+    rows = np.flatnonzero(
+        support if groups is None else np.isin(groups, groups[support])
+    )
+    if groups is not None:
+        groups = np.r_[groups[rows] + 2, 0, 1]
+    points = np.vstack([space.matrix.take(rows, 0).dense(), space.combine(shares)])
+    points -= points.mean(axis=0)
+    few = GramSpace.from_products(points @ points.T, np.ones(len(points)))
+    ridge = np.r_[np.where(support[rows], 0.0, np.inf), np.inf, np.inf]
+    with few.threads():
+        changes = _gram_changes(
+            few,
+            ridge,
+            np.r_[forces[rows], 0, 0],
+            np.eye(2, len(ridge), len(rows)),
+            groups,
         )
-        released = _solve(blocks, forces[index])
-        own[rows[index]] = ridge[index] * forces[index] - released
-        shifts[rows[index]] = -(response[index] * released).sum(axis=1, keepdims=True)
+    own, shifts = np.zeros((2, space.n_rows))
+    own[rows], shifts[rows] = changes[0][:-2], changes[1][:-2]
     return own, shifts
 
 
-def _typical_column(space: GramSpace, signs: Array, labels: Labels) -> Array:
-    """Return the inner products of a typical new row with the training rows.
+def _typical_changes(
+    says: Array,
+    masses: Array | float,
+    released: Array,
+    shares: Array,
+    groups: Array | None,
+) -> Array:
+    """Return what leaving out each row's group does to the score of a typical new row.
 
-    Entry j averages, over the two sides, the mean product of row j with the side's
-    rows outside j's own group.
+    A ridge fit scores a row by a weighted sum of the targets. `says * masses` holds the
+    weight of each target in the mean leave-one-out score of each side. Those held-out
+    rows stand for new ones, once the weights are made up for the row's own absence and
+    scaled to sum to 1. In the geometric limit that is exact, and unlike a synthetic
+    kernel column it stays bounded when a few directions dominate or the rank is low.
     """
-    shares = side_shares(signs, labels.weights) * np.array([signs < 0, signs > 0])
-    sums = space.project(shares)
-    if labels.groups is None:
-        own_sums, own_shares = shares * space.squared_norms(), shares
-    else:
-        together = labels.groups == labels.groups[:, None]
-        own_sums, own_shares = shares @ (space.matrix * together), shares @ together
-    rest = np.maximum(1 - own_shares, 1e-9)
-    return np.where(rest > 1e-9, (sums - own_sums) / rest, space.scale).mean(axis=0)
+
+    def over_groups(values: Array) -> Array:
+        return values if groups is None else np.bincount(groups, values)[groups]
+
+    rest = 1 - np.array([over_groups(side) for side in shares])
+    says = np.divide(says, rest, out=np.zeros_like(says), where=rest > 1e-9)
+    says /= np.maximum((says * masses).sum(axis=1, keepdims=True), 0.5)
+    return -over_groups(says.mean(axis=0) * released)
 
 
-def _pooled(own: Array, shifts: Array, saturated: Array, labels: Labels) -> Influence:
+def _pooled(own: Array, shifts: Array, erratic: Array, labels: Labels) -> Influence:
     """Give each row the mean shift of its class.
 
-    A saturated row (DWD's, below the knee) pulls with a fixed force that nothing may
-    oppose, so its shift can be of any size, and it keeps its own.
+    In DWD a row below the knee pulls with a fixed force that nothing may oppose. Its
+    shift, or that of the row that held it, can be of any size; such rows keep their own.
     """
-    shares = ~saturated & np.isfinite(shifts)
-    weights = labels.weights * shares
-    totals = np.bincount(labels.codes, weights * np.where(shares, shifts, 0.0))
+    weights = labels.weights * ~erratic
+    totals = np.bincount(labels.codes, weights * shifts)
     means = totals / np.maximum(np.bincount(labels.codes, weights), 1e-300)
-    return Influence(own, np.where(saturated, shifts, means[labels.codes]))
+    return Influence(own, np.where(erratic, shifts, means[labels.codes]))
 
 
 def _least_eigenvalue(blocks: Array) -> Array:
@@ -184,6 +225,7 @@ def _least_eigenvalue(blocks: Array) -> Array:
 
 
 def _solve(blocks: Array, right: Array) -> Array:
+    """Solve blocks (n_groups, size, size) for sides (n_sides, n_groups, size)."""
     if blocks.shape[1] == 1:
         return right / blocks[:, 0]
-    return np.linalg.solve(blocks, right[:, :, None])[:, :, 0]
+    return np.linalg.solve(blocks, right.transpose(1, 2, 0)).transpose(2, 0, 1)

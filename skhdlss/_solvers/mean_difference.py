@@ -7,7 +7,7 @@ import numpy as np
 from .._sample import Labels
 from .._typing import Array
 from .leave_out import group_batches
-from .solution import Influence, Solution, side_shares
+from .solution import Influence, Solution, shares_by_side
 from .spaces import Space
 
 
@@ -72,7 +72,7 @@ def _unbiased(scatter: Array, concentration: Array) -> Array:
 
 def svm_bias_correction(space: Space, signs: Array, weights: Array) -> float:
     """Return (tr(S₊)/n₊ − tr(S₋)/n₋)/‖Δ‖², to add to an SVM's score."""
-    means = Means(space, side_shares(signs, weights) * np.array([signs < 0, signs > 0]))
+    means = Means(space, shares_by_side(signs, weights))
     difference = means.vectors[1] - means.vectors[0]
     squared_length = space.inner(difference, difference)
     if squared_length <= space.resolution:

@@ -139,5 +139,5 @@ def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
     means, variances, precisions, statistics = matrix.map_strips(
         summarise_strip, depth=parts.depth
     )[1]
-    matrix.require_finite(variances)
+    matrix.require_finite(variances + precisions)
     return ColumnSummary(means, variances, precisions, statistics, parts.counts)

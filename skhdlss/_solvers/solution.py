@@ -102,6 +102,11 @@ def side_shares(signs: Array, weights: Array) -> Array:
     return weights / np.bincount(sides, weights, 2)[sides]
 
 
+def shares_by_side(signs: Array, weights: Array) -> Array:
+    """Return the weights that give the two sides' means, shape (2, n_rows)."""
+    return side_shares(signs, weights) * np.array([signs < 0, signs > 0])
+
+
 def balance(signs: Array, multipliers: Array) -> Array:
     """Return the factors, at most 1, that give both sides' multipliers one sum."""
     sides = (signs > 0).view(np.int8)

@@ -75,6 +75,13 @@ class Space(ABC):
     def coordinates(self) -> "CoordinateSpace":
         """Return the same rows as coordinates, about some origin."""
 
+    @property
+    def is_point(self) -> bool:
+        """Whether all the rows are the same."""
+        return not np.ptp(self.squared_norms()) and not np.ptp(
+            self.project(self.combine(np.eye(1, self.n_rows)[0]))
+        )
+
     def threads(self) -> AbstractContextManager[None]:
         """Return the context in which to solve."""
         return nullcontext()
