@@ -1,0 +1,257 @@
+"""Held-out scores against real refits, and what is fitted to them."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    PredefinedSplit,
+    RepeatedKFold,
+    ShuffleSplit,
+    cross_val_predict,
+)
+
+from skhdlss import (
+    DWD,
+    FactorModelLDA,
+    HardMarginSVM,
+    MaximalDataPiling,
+    MeanDifference,
+    NaiveBayesLDA,
+)
+from skhdlss._data import wrap
+from skhdlss._sample import Labels
+from tests.helpers import GEOMETRIC, INSEPARABLE, SIX, assert_close, classes, rules
+
+pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
+
+
+def closed_form(model, X, y, groups=None):
+    """Return the leave-one-out scores before their shift is removed."""
+    labels = Labels(y, np.ones(len(y)), y.max() + 1, groups)
+    rule = model._solve(model._geometry(wrap(X), labels).space, labels)
+    return np.squeeze([each.scores + each.influence(labels).own for each in rule]).T
+
+
+def refits(model, X, y, groups=None, cv=None):
+    cv = cv or (LeaveOneOut() if groups is None else LeaveOneGroupOut())
+    return cross_val_predict(
+        model, X, y, groups=groups, cv=cv, method="decision_function"
+    )
+
+
+groupings = pytest.mark.parametrize(
+    "groups", [None, np.arange(30) // 4], ids=["rows", "groups"]
+)
+
+
+@groupings
+@pytest.mark.parametrize("sizes", [[12, 18], [7, 9, 14]])
+@pytest.mark.parametrize("kind", [MeanDifference, MaximalDataPiling])
+def test_closed_form_is_exact_for_linear_rules(kind, sizes, groups):
+    X, y = classes(sizes, 200, n_factors=2)
+    assert_close(closed_form(kind(), X, y, groups), refits(kind(), X, y, groups))
+
+
+@groupings
+@pytest.mark.parametrize("case", ["tall", "low rank", "one row twice"])
+def test_closed_form_is_exact_for_least_squares(case, groups):
+    X, y = classes([7, 9, 14], 200)
+    if case == "one row twice":
+        X[np.argmax(y)] = X[np.argmin(y)]
+    else:
+        X = X[:, :6] if case == "tall" else X[:, :6] @ X[:6]
+    cv = LeaveOneOut() if groups is None else LeaveOneGroupOut()
+    expected = cross_val_predict(
+        LinearRegression(), X, 2 * np.eye(3)[y] - 1, groups=groups, cv=cv
+    )
+    assert_close(closed_form(MaximalDataPiling(), X, y, groups), expected, 1e-6)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize(
+    ("model", "n_rows", "n_columns"),
+    [
+        (HardMarginSVM(), 40, 1000),
+        (DWD(C=5.0), 40, 1000),
+        (DWD(C=0.02), 40, 1000),
+        (HardMarginSVM(), 120, 4),
+        (DWD(C=1000.0), 120, 4),
+    ],
+    ids=str,
+)
+def test_closed_form_tracks_refits_of_the_svm_and_dwd(
+    model, n_rows, n_columns, grouped
+):
+    X, y = classes(
+        [n_rows // 2] * 2, n_columns, n_factors=2, signal=0.3 if n_columns > 4 else 1
+    )
+    groups = np.arange(n_rows) // 2 if grouped else None
+    estimated, real = closed_form(model, X, y, groups), refits(model, X, y, groups)
+    fitted = clone(model).fit(X, y).decision_function(X)
+    assert np.corrcoef(estimated, real)[0, 1] > 0.995
+    assert np.std(estimated - real) < 0.25 * np.std(fitted - real)
+
+
+def test_only_support_vectors_of_tall_data_move():
+    X, y = classes([150, 150], 12, signal=2)
+    support = HardMarginSVM().fit(X, y).support_
+    moved = closed_form(HardMarginSVM(), X, y) - HardMarginSVM().fit(
+        X, y
+    ).decision_function(X)
+    np.testing.assert_array_equal(np.flatnonzero(np.abs(moved) > 1e-9), support)
+    assert ((2 * y - 1) * moved)[support].max() < 0
+
+
+@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize(
+    ("sizes", "n_columns"), [([5, 5], 2000), ([6, 18], 500), ([20, 20], 3)]
+)
+def test_held_out_auc_on_noise_averages_one_half(kind, sizes, n_columns):
+    aucs = []
+    for seed in range(100):
+        X, y = classes(sizes, n_columns, signal=0, seed=seed)
+        aucs.append(roc_auc_score(y, kind().fit(X, y).held_out_scores_))
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(kind() for kind in [*GEOMETRIC, NaiveBayesLDA]),
+        *(kind(selection=20) for kind in [*GEOMETRIC, NaiveBayesLDA]),
+        NaiveBayesLDA(selection="higher_criticism"),
+        HardMarginSVM(intercept_rule="corrected"),
+        DWD(class_weight="balanced", kernel="rbf"),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("sizes", [[12, 18], [7, 9, 14]])
+@pytest.mark.parametrize("n_columns", [5, 300])
+def test_given_folds_are_real_refits(model, sizes, n_columns):
+    X, y = classes(sizes, n_columns)
+    cv, groups = GroupKFold(4), np.arange(30) // 2
+    held_out = clone(model).set_params(cv=cv).fit(X, y, groups=groups).held_out_scores_
+    assert_close(held_out, refits(model, X, y, groups, cv))
+
+
+@pytest.mark.parametrize("n_columns", [20, 1000])
+def test_factor_folds_track_fully_fitted_ones(n_columns):
+    X, y = classes([30, 30], n_columns, n_factors=3)
+    model, cv = FactorModelLDA(n_factors=3), KFold(5)
+    held_out, real = (
+        clone(model).set_params(cv=cv).fit(X, y).held_out_scores_,
+        refits(model, X, y, cv=cv),
+    )
+    assert np.corrcoef(held_out, real)[0, 1] > 0.995
+    assert held_out @ real / (real @ real) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", [DWD, NaiveBayesLDA])
+def test_an_integer_cv_deals_each_class_round_robin_into_fewer_folds_if_need_be(kind):
+    X, y = classes([3, 17], 100)
+    ranks = np.array([(y[:i] == y[i]).sum() for i in range(20)])
+    expected = refits(kind(), X, y, cv=PredefinedSplit(ranks % 3))
+    assert_close(kind(cv=5).fit(X, y).held_out_scores_, expected)
+
+
+@pytest.mark.parametrize("kind", [DWD, NaiveBayesLDA])
+def test_rows_are_averaged_over_their_folds_and_nan_in_none(kind):
+    X, y = classes([12, 18], 100)
+    splits = list(RepeatedKFold(n_splits=3, n_repeats=2, random_state=0).split(X))
+    expected = np.mean(
+        [refits(kind(), X, y, cv=splits[i : i + 3]) for i in (0, 3)], axis=0
+    )
+    assert_close(kind(cv=splits).fit(X, y).held_out_scores_, expected)
+    cv = ShuffleSplit(1, test_size=10, random_state=0)
+    known = np.flatnonzero(np.isfinite(kind(cv=cv).fit(X, y).held_out_scores_))
+    np.testing.assert_array_equal(known, np.sort(next(cv.split(X))[1]))
+
+
+@pytest.mark.parametrize("kind", SIX)
+def test_copies_are_held_out_together(kind):
+    X, y = classes([10, 10], 300, signal=0)
+    held_out = kind().fit(np.r_[X, X], np.r_[y, y]).held_out_scores_
+    np.testing.assert_array_equal(held_out[:20], held_out[20:])
+    assert np.corrcoef(held_out[:20], kind().fit(X, y).held_out_scores_)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("kind", SIX)
+def test_a_class_of_one_row_cannot_be_held_out(kind):
+    X, y = classes([1, 9, 10], 300, signal=1)
+    model = kind(intercept_rule="held_out").fit(X, y)
+    np.testing.assert_array_equal(np.isnan(model.held_out_scores_).any(axis=1), y == 0)
+    assert model.score(X[y > 0], y[y > 0]) == 1
+
+
+@pytest.mark.parametrize("kind", SIX)
+def test_large_groups_are_refitted_whole(kind):
+    X, y = classes([60, 60], 150)
+    groups = np.arange(120) % 3
+    model = kind() if kind is not FactorModelLDA else kind(n_factors=0)
+    assert_close(
+        model.fit(X, y, groups=groups).held_out_scores_, refits(model, X, y, groups)
+    )
+
+
+@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize("sizes", [[8, 22], [7, 9, 14]])
+def test_the_held_out_intercept_makes_the_sides_means_opposite(kind, sizes):
+    X, y = classes(sizes, 300)
+    model = kind(intercept_rule="held_out").fit(X, y)
+    assert_close(model.coef_, kind().fit(X, y).coef_)
+    columns = model.held_out_scores_.reshape(30, -1).T
+    for label, scores in zip(model.classes_[-len(columns) :], columns, strict=True):
+        assert scores[y == label].mean() == pytest.approx(-scores[y != label].mean())
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule"), [(k, r) for k in (MeanDifference, DWD) for r in rules(k)]
+)
+@pytest.mark.parametrize("sizes", [[10, 20], [7, 9, 14]])
+def test_the_temperature_minimises_log_loss_on_platts_targets(kind, rule, sizes):
+    X, y = classes(sizes, 300, signal=0.4)
+    model = kind(intercept_rule=rule).fit(X, y)
+    scores, counts = model.held_out_scores_, np.array(sizes)[y][:, None]
+    scores = np.c_[0 * scores, scores] if len(sizes) == 2 else scores
+    targets = np.where(np.eye(len(sizes))[y], counts + 1, 1 / (len(sizes) - 1)) / (
+        counts + 2
+    )
+    targets /= 1 if rule == "standard" else counts
+    best = minimize_scalar(lambda t: -(targets * log_softmax(t * scores, axis=1)).sum())
+    assert model.temperature_ == pytest.approx(best.x, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize("sizes", [[10, 20], [7, 9, 14]])
+def test_priors_multiply_the_odds(kind, sizes):
+    X, y = classes(sizes, 300)
+    expected = kind().fit(X, y).predict_proba(X) * sizes
+    expected /= expected.sum(axis=1, keepdims=True)
+    for priors in "empirical", sizes:
+        assert_close(kind(priors=priors).fit(X, y).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("kind", GEOMETRIC)
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 2], ids=["rows", "groups"])
+def test_held_out_scores_of_low_rank_rows_are_those_of_their_coordinates(kind, groups):
+    X, y = classes([20, 40], 4, signal=1)
+    rotated = X @ np.linalg.qr(classes([200], 4)[0])[0].T
+    wide, tall = (kind().fit(rows, y, groups=groups) for rows in (rotated, X))
+    assert_close(wide.held_out_scores_, tall.held_out_scores_, 1e-4)
+
+
+@pytest.mark.parametrize("kind", GEOMETRIC)
+def test_a_row_under_both_labels_leaves_the_others_near_their_refits(kind, wide):
+    X, y = wide
+    X[2] = X[1]
+    others = np.r_[0, 3:20]
+    real = refits(kind(), X, y)[others]
+    assert_close(kind().fit(X, y).held_out_scores_[others], real, 0.2)

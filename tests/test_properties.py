@@ -1,0 +1,200 @@
+"""Invariances over shapes, ranks, scales, class sizes and weights.
+
+Set SKHDLSS_EXAMPLES to try more than the default number of cases a property.
+"""
+
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+from skhdlss import (
+    DWD,
+    DWDCV,
+    FactorModelLDA,
+    HardMarginSVM,
+    MeanDifference,
+    NaiveBayesLDA,
+)
+from tests.helpers import GEOMETRIC, INSEPARABLE, LDAS, SIX, assert_close, classes, name
+
+pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
+
+OUTSIDE = [
+    HardMarginSVM(solver="osqp"),
+    HardMarginSVM(solver="clarabel"),
+    DWD(solver="clarabel"),
+]
+STANDARD = [
+    *(kind() for kind in SIX),
+    DWD(q=3, C="marron", class_weight="balanced"),
+    *OUTSIDE,
+]
+TUNED = [
+    DWDCV(Cs=3),
+    MeanDifference(intercept_rule="corrected"),
+    HardMarginSVM(intercept_rule="held_out", selection=6),
+    DWD(intercept_rule="held_out", kernel="rbf"),
+    NaiveBayesLDA(selection="higher_criticism", priors="empirical"),
+    FactorModelLDA(selection="bound"),
+]
+
+
+@dataclass(repr=False)
+class Case:
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    new: np.ndarray
+    seed: int
+
+    @property
+    def rng(self):
+        return np.random.default_rng(self.seed)
+
+    def fit(self, model, X=None, y=None):
+        X, y = self.X if X is None else X, self.y if y is None else y
+        return clone(model).fit(X, y, sample_weight=self.weights)
+
+
+def make_case(sizes, n_columns, rank, signal, n_factors, power, weighted, seed):
+    rng = np.random.default_rng(seed)
+    X, y = classes(sizes, min(rank, n_columns), signal, n_factors, seed)
+    if rank < n_columns:
+        X = X @ rng.normal(size=(rank, n_columns))
+    X = X * 10.0**power
+    weights = rng.integers(1, 4, len(y)) if weighted else np.ones(len(y), dtype=int)
+    new = rng.dirichlet(np.full(len(y), 0.1), 12) @ X
+    return Case(X, y, weights, new + 0.3 * X.std() * rng.normal(size=new.shape), seed)
+
+
+cases = st.builds(
+    make_case,
+    sizes=st.lists(st.integers(2, 14), min_size=2, max_size=4),
+    n_columns=st.integers(1, 40) | st.integers(41, 150),
+    rank=st.just(1000) | st.integers(2, 20),
+    signal=st.sampled_from([0.0, 0.5, 3.0]),
+    n_factors=st.integers(0, 3),
+    power=st.integers(-8, 8),
+    weighted=st.booleans(),
+    seed=st.integers(0, 2**16),
+)
+
+
+def holds_for(models):
+    budget = settings(
+        max_examples=int(os.environ.get("SKHDLSS_EXAMPLES", 10)),
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=[HealthCheck.too_slow],
+        phases=[Phase.generate, Phase.shrink],
+    )
+    each = pytest.mark.parametrize("model", models, ids=name)
+    return lambda test: each(budget(given(case=cases)(test)))
+
+
+def assert_same_scores(left, right):
+    assert_close(left, right, 1e-5)
+
+
+@holds_for(STANDARD)
+def test_row_order_does_not_move_the_hyperplane(model, case):
+    order = case.rng.permutation(len(case.y))
+    shuffled = clone(model).fit(case.X[order], case.y[order], case.weights[order])
+    assert_same_scores(
+        shuffled.decision_function(case.new),
+        case.fit(model).decision_function(case.new),
+    )
+
+
+@holds_for(STANDARD + TUNED)
+def test_column_order_changes_nothing(model, case):
+    order = case.rng.permutation(case.X.shape[1])
+    shuffled = case.fit(model, case.X[:, order])
+    assert_same_scores(
+        shuffled.predict_proba(case.new[:, order]),
+        case.fit(model).predict_proba(case.new),
+    )
+
+
+@holds_for(STANDARD + TUNED)
+def test_units_change_nothing(model, case):
+    shape = case.X.shape[1] if type(model) in LDAS else None
+    scale = 10 ** case.rng.uniform(-4, 4, shape)
+    offset = case.X.std() * 10 ** case.rng.uniform(0, 4)
+    moved = case.fit(model, (case.X + offset) * scale)
+    assert_same_scores(
+        moved.predict_proba((case.new + offset) * scale),
+        case.fit(model).predict_proba(case.new),
+    )
+
+
+@holds_for(STANDARD + TUNED)
+def test_swapped_labels_swap_the_probabilities(model, case):
+    swapped = case.fit(model, y=-case.y).predict_proba(case.new)
+    assert_same_scores(swapped[:, ::-1], case.fit(model).predict_proba(case.new))
+
+
+@holds_for([*(kind() for kind in GEOMETRIC), *OUTSIDE, DWDCV(Cs=3)])
+def test_rotation_changes_nothing(model, case):
+    rotation = np.linalg.qr(case.rng.normal(size=[case.X.shape[1]] * 2))[0]
+    rotated = case.fit(model, case.X @ rotation)
+    assert_same_scores(
+        rotated.predict_proba(case.new @ rotation),
+        case.fit(model).predict_proba(case.new),
+    )
+
+
+@holds_for(STANDARD + TUNED)
+def test_weights_are_repeats(model, case):
+    weights = case.weights * (
+        np.arange(len(case.y)) != np.argmax(case.y == np.bincount(case.y).argmax())
+    )
+    weighted = clone(model).fit(case.X, case.y, weights)
+    repeated = clone(model).fit(case.X.repeat(weights, axis=0), case.y.repeat(weights))
+    assert_same_scores(
+        weighted.predict_proba(case.new), repeated.predict_proba(case.new)
+    )
+
+
+@holds_for(OUTSIDE)
+def test_solvers_agree_within_their_duality_gaps(model, case):
+    chosen, own = case.fit(model), case.fit(type(model)())
+    assert max(chosen.duality_gap_, own.duality_gap_) <= model.tol
+    assert getattr(chosen, "separable_", None) == getattr(own, "separable_", None)
+    assert_same_scores(
+        chosen.decision_function(case.new), own.decision_function(case.new)
+    )
+
+
+@holds_for(STANDARD + TUNED)
+def test_probabilities_agree_with_predictions(model, case):
+    fitted = case.fit(model)
+    probabilities = fitted.predict_proba(case.new)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_array_equal(
+        probabilities.argmax(axis=1), fitted.predict(case.new)
+    )
+    assert np.isfinite(fitted.predict_log_proba(1e6 * case.new)).all()
+
+
+@holds_for(STANDARD + TUNED)
+def test_clones_in_threads_and_pickles_agree_and_change_no_input(model, case):
+    inputs = pickle.dumps((case.X, case.y, case.weights, case.new))
+    fitted = case.fit(model)
+    expected = fitted.predict_proba(case.new)
+    with ThreadPoolExecutor(3) as pool:
+        copies = list(pool.map(case.fit, [fitted] * 3))
+    for copy in copies:
+        assert_close(copy.predict_proba(case.new), expected, 1e-10)
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(fitted)).predict_proba(case.new), expected
+    )
+    assert pickle.dumps((case.X, case.y, case.weights, case.new)) == inputs
