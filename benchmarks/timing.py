@@ -1,0 +1,47 @@
+"""Shared by the speed benchmarks: their data, and timing beside a yardstick."""
+
+import time
+
+import numpy as np
+
+
+def make_data(n_rows, n_columns, n_classes=2, seed=0):
+    """Gaussian noise, three common factors, and a weak shift in 5% of the columns."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n_rows) % n_classes
+    X = rng.standard_normal((n_rows, n_columns))
+    X += rng.standard_normal((n_rows, 3)) @ rng.normal(0, 0.5, (3, n_columns))
+    n_shifted = max(5, n_columns // 20)
+    X[:, :n_shifted] += rng.normal(0, 0.3, (n_classes, n_shifted))[y]
+    return X, y
+
+
+def least_times(*calls, seconds=0.5):
+    """Time the calls in turn, at least twice each, and return the minima.
+
+    A turn lasts 0.15 s, because the BLAS threads of one call spin into the next.
+    """
+    best, rounds, started = [np.inf] * len(calls), 0, time.perf_counter()
+    while rounds < 2 or time.perf_counter() - started < seconds:
+        for i, call in enumerate(calls):
+            turn = time.perf_counter()
+            while (start := time.perf_counter()) - turn < 0.15:
+                call()
+                best[i] = min(best[i], time.perf_counter() - start)
+        rounds += 1
+    return best
+
+
+def heading(title):
+    print(
+        f"\n{title}\n{'':44}{'ms':>8}  {'beside':<27}{'ms':>8}{'ratio':>8}{'goal':>7}"
+    )
+
+
+def compare(label, call, beside, yardstick, goal=None, seconds=0.5):
+    """Print our time over the yardstick's, and mark a ratio above its goal."""
+    ours, theirs = least_times(call, yardstick, seconds=seconds)
+    ratio = ours / theirs
+    verdict = "" if goal is None else f"{goal:7.3g}{'  missed' * (ratio > goal)}"
+    times = f"{1e3 * ours:8.2f}  {beside:<27}{1e3 * theirs:8.2f}"
+    print(f"{label:<44}{times}{ratio:8.3g}{verdict}", flush=True)
