@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import config_context, preprocessing
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import PCA, TruncatedSVD
-from sklearn.feature_selection import VarianceThreshold
+from sklearn.feature_selection import SelectKBest, SelectPercentile, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.multiclass import OneVsRestClassifier
@@ -18,15 +18,13 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from .._classifiers._base import BaseClassifier
 from .._classifiers._svm import InseparableWarning
 from .._data import read_matrix
 from .._pullback import Score, affine_score
 from .._typing import Array
 
-# By exact type, since a subclass may read the labels.
-_LABEL_FREE = (
-    preprocessing.FunctionTransformer,
+# Steps that read neither the labels nor the columns' names. A subclass may do either.
+_BY_POSITION = (
     preprocessing.MaxAbsScaler,
     preprocessing.MinMaxScaler,
     preprocessing.Normalizer,
@@ -40,6 +38,7 @@ _LABEL_FREE = (
     PCA,
     TruncatedSVD,
 )
+_LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
 
 def seeded(estimator: Any, rng: np.random.Generator) -> Any:
@@ -72,26 +71,41 @@ def _replace_parameter(estimator: Any, name: str, old: str | None, new: Any) -> 
         for key, value in estimator.get_params().items()
         if key.rpartition("__")[2] == name and value == old
     }
-    return estimator.set_params(**changes)
+    estimator.set_params(**changes)
+    return estimator
 
 
 def apply_label_free_steps(estimator: Any, X: Any) -> tuple[Any, Any]:
     """Fit once the leading steps that ignore y. Return the rest, and its input."""
+    X = without_names(estimator, X)
     while type(estimator) is Pipeline:
         steps = list(estimator.steps)
         while len(steps) > 1 and type(steps[0][1]) in _LABEL_FREE:
             X = clone(steps.pop(0)[1]).fit_transform(X)
         if len(steps) > 1:
-            return Pipeline(steps, memory=estimator.memory), X
+            estimator = Pipeline(steps, memory=estimator.memory)
+            break
         estimator = steps[0][1]
     return estimator, without_names(estimator, X)
 
 
 def without_names(estimator: Any, X: Any) -> Any:
-    """Convert a data frame once, for a classifier that would in each fit."""
-    if isinstance(estimator, BaseClassifier) and hasattr(X, "columns"):
+    """Convert a data frame once, unless the model may look at its names.
+
+    scikit-learn checks each column's type in each step, which outweighs a wide fit.
+    """
+    if hasattr(X, "columns") and _ignores_names(estimator):
         return read_matrix(X).array()
     return X
+
+
+def _ignores_names(estimator: Any) -> bool:
+    if type(estimator) is Pipeline:
+        return all(_ignores_names(step) for _, step in estimator.steps)
+    kind = type(estimator)
+    return kind in (*_BY_POSITION, SelectKBest, SelectPercentile) or (
+        kind.__module__.startswith(("skhdlss.", "sklearn.linear_model", "sklearn.svm"))
+    )
 
 
 def take_rows(X: Any, index: Array) -> Any:

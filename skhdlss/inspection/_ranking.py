@@ -27,7 +27,8 @@ from ._spaces import as_precomputed, shared_geometry
 if TYPE_CHECKING:
     import pandas as pd
 
-_MAX_BATCH = 25  # Subsamples in a task; they share each pass over X.
+# The subsamples of a task share passes over X. Their weights are held all at once.
+_MAX_BATCH, _MAX_BATCH_WEIGHTS = 25, 2**19
 
 
 def rank_features(
@@ -133,7 +134,7 @@ def rank_features(
     if n_subsamples:
         require_refittable(estimator)
         masks = draw_subsamples(rows, subsample, n_subsamples, rng)
-        size = min(_MAX_BATCH, matrix.shape[0])
+        size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
         signs = np.sign(effects).astype(np.int8)
         with resampled(estimator) as template:
             model = _cheapest_form(template, X, rows)

@@ -109,9 +109,9 @@ class GeometryReport:
         if effective < min(needed, self.n_features / 2):
             problems["factors"] = (
                 "Strong factors, or a few features of large variance, dominate the "
-                f"noise: it acts like {effective:,.0f} independent features, and "
-                f"{n_rows:,} rows need about {needed:,}. Try standardising the "
-                "features, or FactorModelLDA."
+                f"noise: its effective dimension is {effective:,.0f}, and {n_rows:,} "
+                f"rows need about {needed:,}. Try FactorModelLDA, or standardise "
+                "features whose scales differ."
             )
         if self.distance_spread > _MAX_DISTANCE_SPREAD:
             cause = "" if problems else " Look for outliers, replicates or row scales."
@@ -156,7 +156,10 @@ class GeometryReport:
             f"c = {self.signal_strength:.3g}.",
         ]
         if not self.signal_detected:
-            paragraphs.append("That signal is no more than noise could give.")
+            paragraphs.append(
+                "The class means are no further apart than noise could put them. They "
+                "may still differ along a quiet direction, which diproperm can test."
+            )
         angle = f"{math.degrees(self.predicted_angle):.0f}°"
         if self.theory_applies:
             paragraphs.append(

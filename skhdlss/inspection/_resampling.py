@@ -31,8 +31,9 @@ def permute_labels(
         "in block. Merge those blocks, or leave `blocks` out.",
     )
     _require_enough_splits(codes, blocks)
-    permuted = _shuffle(codes.astype(np.int8), blocks, n_permutations, rng)
-    return np.vstack([codes.astype(np.int8), permuted]).take(units, axis=1)
+    labellings = _shuffle(codes.astype(np.int8), blocks, 1 + n_permutations, rng)
+    labellings[0] = codes
+    return labellings.take(units, axis=1)
 
 
 def draw_subsamples(
@@ -70,7 +71,8 @@ def _shuffle(
 ) -> Array:
     draws = np.tile(values, (n_draws, 1))
     for members in _members(strata):
-        draws[:, members] = rng.permuted(draws.take(members, axis=1), axis=1)
+        part = draws.take(members, axis=1)
+        draws[:, members] = rng.permuted(part, axis=1, out=part)
     return draws
 
 
