@@ -1,0 +1,49 @@
+"""Room for users' names of classes and features, however long."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ._style import add_legend
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.legend import Legend
+
+_LINE_LENGTH = 36
+# The most that a character of a small label is likely to take, and a line, in inches.
+CHARACTER_WIDTH, LINE_HEIGHT = 0.075, 0.17
+
+
+def wrapped(name: object) -> str:
+    """Break a long name into lines, so that all of it shows."""
+    text = str(name)
+    return text if len(text) <= _LINE_LENGTH else textwrap.fill(text, _LINE_LENGTH)
+
+
+def longest_line(names: Sequence[str]) -> int:
+    """Count the characters in the longest line of any name."""
+    return max(len(line) for name in names for line in name.split("\n"))
+
+
+def place_legend(
+    ax: "Axes", handles: Sequence[Any], names: Sequence[object], owns_figure: bool
+) -> "Legend":
+    """Add a legend below the display's own figure, which grows, or else in `ax`."""
+    labels = [wrapped(name) for name in names]
+    if not owns_figure:
+        return add_legend(ax, handles, labels, fontsize="small")
+    figure: Any = ax.figure
+    width, height = figure.get_size_inches()
+    most = max(1, int(width / (0.6 + CHARACTER_WIDTH * longest_line(labels))))
+    n_rows = -(-len(labels) // most)
+    n_lines = n_rows * max(label.count("\n") + 1 for label in labels)
+    figure.set_size_inches(width, height + LINE_HEIGHT * n_lines)
+    return add_legend(
+        figure,
+        handles,
+        labels,
+        fontsize="small",
+        loc="outside lower center",
+        ncols=-(-len(labels) // n_rows),
+    )

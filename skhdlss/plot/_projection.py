@@ -1,0 +1,239 @@
+"""The rows' scores along a model's direction: in training, held out and in a test."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
+
+from .._extras import import_extra
+from .._parameters import check_parameter
+from .._typing import Array
+from ..inspection._plane import orthogonal_components
+from ..inspection._scores import score_sets
+from ._names import place_legend, wrapped
+from ._style import GUIDE_COLOR, get_panels, plain, series_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GRID_SIZE = 512
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+class ProjectionDisplay:
+    """Each class's scores, with the training rows beside rows the model has not seen.
+
+    With many features the training rows look far better separated than new rows will,
+    and may pile on one score. Build a display with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    classes : array-like of shape (n_classes,)
+        The labels, in the order of the scores' columns.
+    scores : dict of str to ndarray
+        For each set of rows, such as "Training", scores shaped like those of
+        ``decision_function``. NaN is not drawn.
+    labels : dict of str to ndarray
+        The labels of each set.
+    components : dict of str to ndarray, default=None
+        A second coordinate for each score. With it, the display is a scatter plot.
+
+    Attributes
+    ----------
+    points_ : dict
+        The ``PathCollection`` for each panel number, set and class.
+    legend_ : matplotlib.legend.Legend
+        The legend: below the panels of a new figure, else in the first panel.
+    axes_ : list of matplotlib.axes.Axes
+        One panel for two classes, else one a class.
+    ax_ : matplotlib.axes.Axes
+        The first panel.
+    figure_ : matplotlib.figure.Figure
+        The figure they are in.
+
+    Examples
+    --------
+    >>> from skhdlss import HDLSSGeometricGenerator, MaximalDataPiling
+    >>> from skhdlss.plot import ProjectionDisplay
+    >>> X, y = HDLSSGeometricGenerator(c=0.2, random_state=0).sample(20, 20)
+    >>> display = ProjectionDisplay.from_estimator(MaximalDataPiling().fit(X, y), X, y)
+    >>> {name: len(set(scores.round(6))) for name, scores in display.scores.items()}
+    {'Training': 2, 'Held out': 40}
+    """
+
+    def __init__(
+        self,
+        *,
+        classes: ArrayLike,
+        scores: Mapping[str, Array],
+        labels: Mapping[str, Array],
+        components: Mapping[str, Array] | None = None,
+    ) -> None:
+        self.classes = classes
+        self.scores = scores
+        self.labels = labels
+        self.components = components
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        X_test: ArrayLike | None = None,
+        y_test: ArrayLike | None = None,
+        kind: str = "density",
+        held_out: bool | None = None,
+        groups: ArrayLike | None = None,
+        ax: Any = None,
+    ) -> Self:
+        """Score a fitted model's training rows and unseen rows, and draw them.
+
+        Parameters
+        ----------
+        estimator : fitted estimator
+            A classifier with ``decision_function``, or a pipeline or search that ends
+            in one. It must be linear for ``kind="plane"``.
+        X, y : array-like
+            The rows and labels that it was fitted on.
+        X_test, y_test : array-like, default=None
+            Other rows and their labels.
+        kind : {"density", "plane"}, default="density"
+            "density" draws the scores of each set of rows under their densities.
+            "plane" draws the score against the training rows' first principal
+            component orthogonal to the direction, as the last step sees them.
+        held_out : bool, default=None
+            Whether to draw held-out scores of the training rows, which only "density"
+            can. None means only if there are no test rows. They come from refitting
+            clones without sample weights, as for the "auc" of
+            :func:`~skhdlss.inspection.diproperm`.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group are held out together.
+        ax : Axes or array-like of Axes, default=None
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        ProjectionDisplay
+            The display, drawn.
+        """
+        check_parameter("kind", kind, ["density", "plane"])
+        if (X_test is None) != (y_test is None):
+            raise ValueError("Give both `X_test` and `y_test`, or neither.")
+        if held_out and kind == "plane":
+            raise ValueError(
+                "Each held-out row has a direction of its own, so they share no plane. "
+                "Use kind='density', or pass `X_test` and `y_test`."
+            )
+        if held_out is None:
+            held_out = kind == "density" and X_test is None
+        test = None if X_test is None else (X_test, y_test)
+        classes, scores, labels = score_sets(estimator, X, y, groups, held_out, test)
+        components = None
+        if kind == "plane":
+            tables = [X] if X_test is None else [X, X_test]
+            across = orthogonal_components(estimator, tables)
+            components = dict(zip(scores, across, strict=True))
+        return cls(
+            classes=classes, scores=scores, labels=labels, components=components
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : Axes or array-like of Axes, default=None
+            One for two classes, else one a class. None makes a new figure.
+
+        Returns
+        -------
+        ProjectionDisplay
+            This display.
+        """
+        classes = np.asarray(self.classes).tolist()
+        self.axes_ = get_panels(ax, 1 if len(classes) == 2 else len(classes))
+        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        self.points_: dict[tuple[int, str, Any], Any] = {}
+        for number, panel in enumerate(self.axes_):
+            self._draw_panel(panel, number, classes)
+            panel.locator_params(axis="x", nbins=6)
+            panel.set_xlabel("Score")
+            if len(classes) == 2:
+                panel.axvline(0, color=GUIDE_COLOR, linestyle="--", linewidth=1)
+            else:
+                panel.set_title(plain(wrapped(classes[number])), fontsize="medium")
+
+        line = import_extra("matplotlib.lines").Line2D
+        names, styles = list(classes), [series_style(k) for k in range(len(classes))]
+        if self.components is not None and len(self.scores) > 1:
+            for level, name in enumerate(self.scores):
+                names.append(name)
+                fill = "none" if level else "full"
+                styles.append({"color": GUIDE_COLOR, "marker": "o", "fillstyle": fill})
+        handles = [line([], [], linestyle="", **style) for style in styles]
+        self.legend_ = place_legend(self.ax_, handles, names, ax is None)
+        return self
+
+    def _draw_panel(self, ax: "Axes", number: int, classes: list[Any]) -> None:
+        columns = {name: _column(each, number) for name, each in self.scores.items()}
+        grid = _grid(np.concatenate(list(columns.values())))
+        for level, (name, scores) in enumerate(columns.items()):
+            for code, label in enumerate(classes):
+                members = (np.asarray(self.labels[name]) == label) & ~np.isnan(scores)
+                style, shown = series_style(code), scores[members]
+                if self.components is None:
+                    _draw_density(ax, shown, grid, -level, style["color"])
+                    # Heights that spread evenly, however many rows there are.
+                    spread = np.flatnonzero(members) * _GOLDEN_RATIO % 1
+                    heights = -level - 0.05 - 0.25 * spread
+                else:
+                    heights = _column(self.components[name], number)[members]
+                    if level:
+                        style |= {"facecolor": "none"}
+                self.points_[number, name, label] = ax.scatter(
+                    shown, heights, s=18, alpha=0.8, **style
+                )
+        if self.components is None:
+            names = [plain(name) for name in columns]
+            ax.set_yticks(0.1 - np.arange(len(names)), names, rotation=90, va="center")
+            ax.tick_params(axis="y", length=0)
+            ax.set(xlim=grid[[0, -1]], ylim=(0.62 - len(names), 0.62))
+        else:
+            ax.set_ylabel("First orthogonal principal component")
+
+
+def _column(values: Array, number: int) -> Array:
+    return np.reshape(values, (len(values), -1))[:, number]
+
+
+def _grid(scores: Array) -> Array:
+    """Return the edges of narrow bins that cover the scores, with room for tails."""
+    low, high = np.nanmin(scores), np.nanmax(scores)
+    margin = 0.15 * max(high - low, 1e-6 * abs(high)) or 1.0
+    return np.linspace(low - margin, high + margin, _GRID_SIZE + 1)
+
+
+def _draw_density(
+    ax: "Axes", scores: Array, grid: Array, base: float, color: str
+) -> None:
+    """Draw a Gaussian kernel estimate at a fixed height; a pile becomes a spike."""
+    if not scores.size:
+        return
+    # Silverman's rule, whose use of the quartiles keeps a partial pile sharp.
+    spread = min(scores.std(), np.ptp(np.percentile(scores, [25, 75])) / 1.34)
+    width = 0.9 * spread * len(scores) ** -0.2 / (grid[1] - grid[0])
+    counts = np.histogram(scores, grid)[0].astype(np.float64)
+    density = gaussian_filter1d(counts, max(width, 1.0), mode="constant")
+    heights = base + 0.55 * density / density.max()
+    ax.fill_between(
+        (grid[1:] + grid[:-1]) / 2,
+        base,
+        heights,
+        where=(density > 0).tolist(),
+        facecolor=(color, 0.25),
+        edgecolor=color,
+    )
