@@ -71,8 +71,8 @@ def make_folds(cv: Any, sample: Sample, needs_variances: bool) -> Folds:
     for train, test in splits:
         times = np.bincount(np.arange(n_rows)[train], minlength=n_rows)
         fold_weights = by_distinct_row(given.weights * times)
-        counts = np.bincount(distinct.codes, fold_weights)
-        if counts.all() and (not needs_variances or has_variances(counts)):
+        counts = np.bincount(distinct.codes, fold_weights > 0)
+        if counts.all() and (not needs_variances or counts.max() > 1):
             weights.append(fold_weights)
             given_tested.append(np.zeros(n_rows, dtype=bool))
             given_tested[-1][test] = kept[test]
@@ -80,14 +80,9 @@ def make_folds(cv: Any, sample: Sample, needs_variances: bool) -> Folds:
     return Folds(np.array(weights), np.array(tested), np.array(given_tested))
 
 
-def has_variances(counts: Array) -> bool:
-    """Say whether classes of these sizes leave any residual degrees of freedom."""
-    return bool(counts.sum() > len(counts) * (1 + 1e-9))
-
-
 def require_variances(counts: Array) -> None:
     """Refuse classes that are too small for a pooled variance."""
-    if not has_variances(counts):
+    if counts.sum() <= len(counts) * (1 + 1e-9):
         raise ValueError(
             f"Estimating variances needs more rows than classes; got {counts.sum():g} "
             f"rows in {len(counts)} classes. Add rows, or use a geometric classifier "

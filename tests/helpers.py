@@ -25,7 +25,7 @@ def name(estimator):
 
 
 def classes(sizes, n_columns, signal=0.3, n_factors=0, seed=0):
-    """Gaussian classes of these sizes, shuffled, whose means differ by about `signal`."""
+    """Shuffled Gaussian classes whose means differ by about `signal` a column."""
     rng = np.random.default_rng(seed)
     y = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     X = rng.normal(size=(len(y), n_columns))

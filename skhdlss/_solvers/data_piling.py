@@ -97,6 +97,11 @@ def _fit_singular(space: GramSpace, signs: Array, weights: Array) -> list[Soluti
 
     least = 1e-7 * values.min(initial=space.scale)
     ridge = max(least, 16 * space.resolution * weights.max()) / weights
+    # So slight a ridge would magnify the rounding error outside the span.
+    basis = vectors / weights[:, None]
+    space = GramSpace(
+        basis * values @ basis.T + space.scale, space.scale, space.resolution
+    )
     forces = space.factor(ridge).fit(signs)[0]
     return [
         Solution(

@@ -215,8 +215,10 @@ def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Sol
     signs, curvature = problem.signs, point.curvature
     # Inside the sphere λ is 0, and a slight ridge keeps the held-out system regular.
     strength = max(point.strength, 1e-9 * curvature.max() * space.scale)
+    # A free intercept can come to rest with a row on the knee, to either side of it.
+    is_curved = point.margins > problem.knee * (1 + 1e-5)
     with np.errstate(divide="ignore"):
-        ridge = np.where(point.margins > problem.knee, strength / curvature, np.inf)
+        ridge = np.where(is_curved, strength / curvature, np.inf)
     forces, normal, dual = point.forces / strength, point.normal, point.normal
     if isinstance(space, CoordinateSpace):
         dual = space.representer(normal)

@@ -56,6 +56,8 @@ def solve_hard_margin(
             best = _grow_working_set(coordinates, signs, name, tol, rounds)
         except _Inseparable:
             return None
+        except RuntimeError:  # Non-negative least squares ran out of steps.
+            continue
         found.append(best and best.within(space))
         if best and best.gap <= tol:
             return found[-1]

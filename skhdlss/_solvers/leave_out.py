@@ -75,6 +75,9 @@ def ridge_influence(
     A change of score beyond `reach` shows that one Newton step has overshot.
     """
     shares, groups = shares_by_side(signs, labels.weights), labels.groups
+    is_saturated = np.isinf(ridge) & (forces != 0)
+    if is_saturated.any() and ridge.min() < 1e-4 * space.scale:
+        space = space.coordinates()  # The Gram form cannot span so wide a range.
     if isinstance(space, GramSpace):
         own, shifts = _gram_changes(space, ridge, forces, shares, groups)
     elif isinstance(space, CoordinateSpace) and ridge.all():
@@ -83,8 +86,7 @@ def ridge_influence(
         own, shifts = _primal_changes(system, forces, shares, groups)
     else:
         own, shifts = _support_changes(space, ridge == 0, forces, shares, groups)
-    erratic = (np.isinf(ridge) & (forces != 0)) | (np.abs(own) > reach)
-    return _pooled(own, shifts, erratic, labels)
+    return _pooled(own, shifts, is_saturated | (np.abs(own) > reach), labels)
 
 
 def least_squares_influence(
@@ -136,7 +138,7 @@ def _primal_changes(
         hat += 1 / system.total
         remainder = np.eye(index.shape[1]) - system.weights[index][:, :, None] * hat
         # A group that alone determines part of the rule cannot be left out.
-        is_needed = _least_eigenvalue(remainder) < 1e-9
+        is_needed = _least_eigenvalue(remainder) < 1e-10
         remainder[is_needed] = np.eye(index.shape[1])
         solved = _solve(remainder, released[:, index])
         solved[:, is_needed] = 0.0
@@ -155,27 +157,23 @@ def _support_changes(
 ) -> tuple[Array, Array]:
     """Return the same two changes for a hard margin on coordinates.
 
-    Rows that are fitted exactly need the Gram form, but there are few of them. The two
-    sides' means join them, to stand for new rows.
+    Rows that are fitted exactly need the Gram form, but there are few of them. The
+    other rows of each side enter only through their mean.
     """
     assert isinstance(space, CoordinateSpace)
-    rows = np.flatnonzero(
-        support if groups is None else np.isin(groups, groups[support])
-    )
+    chosen = support if groups is None else np.isin(groups, groups[support])
+    rows, others = np.flatnonzero(chosen), shares * ~chosen
     if groups is not None:
         groups = np.r_[groups[rows] + 2, 0, 1]
-    points = np.vstack([space.matrix.take(rows, 0).dense(), space.combine(shares)])
-    points -= points.mean(axis=0)
+    points = space.matrix.take(rows, 0).dense()
+    centre, totals = points.mean(axis=0), others.sum(axis=1, keepdims=True)
+    means = (space.combine(others) - totals * centre) / np.maximum(totals, 1e-300)
+    points = np.vstack([points - centre, means])
     few = GramSpace.from_products(points @ points.T, np.ones(len(points)))
     ridge = np.r_[np.where(support[rows], 0.0, np.inf), np.inf, np.inf]
+    shares = np.c_[shares[:, rows], np.eye(2) * totals]
     with few.threads():
-        changes = _gram_changes(
-            few,
-            ridge,
-            np.r_[forces[rows], 0, 0],
-            np.eye(2, len(ridge), len(rows)),
-            groups,
-        )
+        changes = _gram_changes(few, ridge, np.r_[forces[rows], 0, 0], shares, groups)
     own, shifts = np.zeros((2, space.n_rows))
     own[rows], shifts[rows] = changes[0][:-2], changes[1][:-2]
     return own, shifts
@@ -210,7 +208,7 @@ def _pooled(own: Array, shifts: Array, erratic: Array, labels: Labels) -> Influe
     """Give each row the mean shift of its class.
 
     In DWD a row below the knee pulls with a fixed force that nothing may oppose. Its
-    shift, or that of the row that held it, can be of any size; such rows keep their own.
+    shift, or that of the row that held it, can be of any size; such rows keep theirs.
     """
     weights = labels.weights * ~erratic
     totals = np.bincount(labels.codes, weights * shifts)

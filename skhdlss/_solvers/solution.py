@@ -84,8 +84,11 @@ def comparable(solutions: list[Solution], labels: Labels) -> list[Solution]:
     scaled = []
     for solution, signs in zip(solutions, labels.signs, strict=True):
         low, high = side_means(solution.scores, signs, labels.weights)
-        is_flat = high - low <= 1e-9 * max(abs(high), solution.knee or 1.0)
-        scaled.append(solution if is_flat else solution.moved(0.0, 1 / (high - low)))
+        spread = np.sqrt(np.cov(solution.scores, aweights=labels.weights, ddof=0))
+        unit = solution.knee or 1.0
+        # A class that its rule cannot find must not get a huge column for that.
+        gap = max(high - low, 0.1 * spread) if spread > 1e-9 * unit else unit
+        scaled.append(solution.moved(0.0, 1 / gap))
     return scaled
 
 

@@ -1,4 +1,4 @@
-"""Pickles name each class by its module and hold its attributes, so neither may change."""
+"""Pickles hold each class's module and its attributes, so neither may change."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from skhdlss import feature_selection
 SHARED = "classes_ coef_ held_out_scores_ intercept_ n_features_in_ temperature_"
 SOLVED = f"{SHARED} dual_coef_ duality_gap_ n_iter_ solver_"
 LDA = f"{SHARED} means_ pooled_variances_"
+FACTORS = f"{LDA} loadings_ n_factors_ n_iter_ specific_variances_"
 SELECTOR = "n_features_in_ scores_ selected_features_"
 FORMAT = {
     "_classifiers._mean_difference.MeanDifference": f"{SHARED} dual_coef_",
@@ -17,7 +18,7 @@ FORMAT = {
     "_classifiers._dwd.DWD": f"{SOLVED} C_",
     "_classifiers._dwd_cv.DWDCV": f"{SOLVED} C_ Cs_ scores_",
     "_classifiers._naive_bayes.NaiveBayesLDA": LDA,
-    "_classifiers._factor_model.FactorModelLDA": f"{LDA} loadings_ n_factors_ n_iter_ specific_variances_",
+    "_classifiers._factor_model.FactorModelLDA": FACTORS,
     "feature_selection.SelectFAIR": SELECTOR,
     "feature_selection.SelectHigherCriticism": SELECTOR,
 }
