@@ -173,12 +173,16 @@ def diproperm(
 
 
 def _require_class_sizes(rows: Rows, statistic: str) -> None:
-    smaller = min(len(np.unique(rows.units[rows.codes == code])) for code in (0, 1))
-    if smaller < 2 and statistic != "mean_difference":
-        raise ValueError(
-            f"statistic={statistic!r} needs two rows or groups in each class; one "
-            "class has a single one. Use statistic='mean_difference'."
-        )
+    if statistic == "mean_difference":
+        return
+    # A row is held out with its copies, so they count as one.
+    keys = [rows.units, rows.copies] if statistic == "auc" else [rows.units]
+    for code, label in enumerate(rows.classes.tolist()):
+        if not all(np.ptp(key[rows.codes == code]) for key in keys):
+            raise ValueError(
+                f"statistic={statistic!r} needs two distinct rows or groups in each "
+                f"class; class {label!r} has one. Use statistic='mean_difference'."
+            )
 
 
 def _measure(

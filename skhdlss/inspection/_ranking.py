@@ -176,8 +176,7 @@ def _read_names(names: Any, n_features: int) -> "pd.Index":
 def _deviations(matrix: Matrix, masks: Array) -> Array:
     """Return each column's standard deviation over the rows of each mask."""
     centred, members = matrix.centred(by_column=True), masks.astype(np.float64)
-    sums = centred.combine(members)
-    squares = np.array([centred.combine_squares(each) for each in members])
+    sums, squares = centred.combine(members), centred.combine_squares(members)
     sizes = np.repeat(members.sum(axis=1, keepdims=True), matrix.shape[1], axis=1)
     # A pipeline may impute missing values; such columns are measured without them.
     gaps = np.flatnonzero(np.isnan(squares[0]))

@@ -103,8 +103,7 @@ class GeometryReport:
         effective = self.effective_dimension
         if self.n_features < needed:
             problems["dimension"] = (
-                f"{self.n_features:,} features are too few: {n_rows:,} rows need about "
-                f"{needed:,}."
+                f"There are too few features: {n_rows:,} rows need about {needed:,}."
             )
         if effective < min(needed, self.n_features / 2):
             problems["factors"] = (

@@ -297,7 +297,7 @@ def test_storage_and_units_do_not_matter(wide, estimator, store, factor):
     assert_allclose(values(run(estimator, store(X), labels, 3)), expected, rtol=1e-6)
 
 
-@pytest.mark.parametrize("statistic", ["mean_difference", "t", "auc"])
+@pytest.mark.parametrize("statistic", ["mean_difference", "t"])
 @pytest.mark.parametrize("estimator", [MeanDifference(), DWD(), DWDCV(Cs=2)], ids=str)
 @pytest.mark.parametrize("n_features", [3, 200])
 def test_constant_data_shows_nothing(wide, estimator, statistic, n_features):
@@ -355,7 +355,8 @@ ROWS = np.arange(20)
         ({"groups": ROWS % 10, "blocks": ROWS // 10}, "rows 0 and 10.*block"),
         ({"blocks": ROWS[:5]}, "`blocks` needs one value a row"),
         ({"blocks": np.where(ROWS, 1, np.nan)}, "`blocks` contains NaN"),
-        ({"y": ROWS == 0, "statistic": "auc"}, "two rows or groups in each"),
+        ({"y": ROWS == 0, "statistic": "auc"}, "class True has one"),
+        ({"X": np.eye(2)[ROWS % 2], "statistic": "auc"}, "two distinct rows"),
         ({"statistic": "median"}, "`statistic` must be"),
         ({"n_permutations": 0}, "`n_permutations` must be"),
         ({"estimator": DWD(q=-1)}, "`q` must be"),
