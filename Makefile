@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint doc bench
+.PHONY: demo test test-versions lint doc bench
 
 demo: .venv/has-demo
 	MPLBACKEND=Agg $(BIN)/python examples/plot_compare_classifiers.py
 
 test: .venv/has-test
 	$(BIN)/python -m pytest
+
+# The tests on the oldest versions that pyproject.toml allows, and on the newest.
+test-versions: test-lowest-direct test-highest
+
+test-%: .venv/has-versions
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-$*
+	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test]"
+	.venv-$*/bin/python -m pytest
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
@@ -19,6 +27,7 @@ doc: .venv/has-doc
 
 bench: .venv/has-all
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scale
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,6 @@ A ratio is our time over the yardstick's, so less is better. With SKHDLSS_DATA s
 the `dwd` package installed, the section "peer" times that package on golub.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -41,7 +40,7 @@ from skhdlss import (
 )
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 
-from .timing import compare, heading, make_data
+from .timing import compare, heading, make_data, run_sections
 
 GRAM_BOUND = [HardMarginSVM, DWD, MaximalDataPiling]
 COUNTERPARTS = {
@@ -132,7 +131,7 @@ def options():
         for value, goal in (200, 2), ("higher_criticism", 2), ("bound", 5):
             cases.append(("selection", value, goal if is_lda else None))
         for key, value, goal in cases:
-            label = f"{kind.__name__} {key[:9]}={value}"[:43]
+            label = f"{kind.__name__} {value}"
             fits(label, kind(**{key: value}), kind(), X, y, goal, "its default")
     weights, groups = 1 + np.arange(200) % 3, np.arange(200) // 4
     for kind, peer in COUNTERPARTS.items():
@@ -209,7 +208,6 @@ def tall():
 
 def tools():
     from skhdlss.inspection import diagnose_geometry, diproperm, rank_features
-
     from skhdlss.metrics import linear_direction, make_angle_scorer
 
     heading("through other tools, 200 x 20,000")
@@ -265,21 +263,9 @@ def tools():
 
 
 if __name__ == "__main__":
-    sections = [
-        gram,
-        peers,
-        shapes,
-        peer,
-        options,
-        classes,
-        storage,
-        predict,
-        tall,
-        tools,
-    ]
-    by_name = {section.__name__: section for section in sections}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(by_name))
     warnings.simplefilter("ignore", InseparableWarning)
-    for chosen in parser.parse_args().sections or by_name:
-        by_name[chosen]()
+    warnings.filterwarnings("ignore", module="sklearn.neighbors|dwd")
+    run_sections(
+        __doc__,
+        [gram, peers, shapes, peer, options, classes, storage, predict, tall, tools],
+    )

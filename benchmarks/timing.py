@@ -1,5 +1,6 @@
 """Shared by the speed benchmarks: their data, and timing beside a yardstick."""
 
+import argparse
 import time
 
 import numpy as np
@@ -30,6 +31,18 @@ def least_times(*calls, seconds=0.5):
                 best[i] = min(best[i], time.perf_counter() - start)
         rounds += 1
     return best
+
+
+def run_sections(description, sections):
+    """Run the sections that the command line names, or all of them."""
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sections", nargs="*", help=", ".join(by_name))
+    chosen = parser.parse_args().sections or by_name
+    if unknown := set(chosen) - set(by_name):
+        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
+    for name in chosen:
+        by_name[name]()
 
 
 def heading(title):

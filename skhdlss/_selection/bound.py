@@ -17,7 +17,7 @@ from scipy.sparse.linalg import eigsh
 from .._bounds import second_kind_argument
 from .._data import Matrix
 from .._sample import Labels
-from .._solvers.factor_model import FactorModel, fit_factor_model
+from .._solvers.factor_model import FactorModel, find_components, fit_factor_model
 from .._solvers.moments import ColumnSummary
 from .._solvers.residuals import Residuals
 from .._threads import small_algebra
@@ -37,7 +37,7 @@ def counts_by_bound(
     """Return the best number of columns for each fit of a two-class problem."""
     grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
     residuals = Residuals.standardised(matrix, labels, summary)
-    model = fit_factor_model(residuals, n_factors)
+    model = fit_factor_model(find_components(residuals, n_factors))
     separations = [
         _separations(model, statistics, order, grid) * (1 / counts).sum()
         for statistics, order, counts in zip(

@@ -12,8 +12,14 @@ from .._data import Matrix, widen
 from .._folds import Folds
 from .._sample import Labels
 from .._typing import Array
-from .factor_model import FEW_COLUMNS, MAX_STEPS, FactorModel, fit_factor_model
-from .moments import RowParts, summarise
+from .factor_model import (
+    FEW_COLUMNS,
+    Components,
+    FactorModel,
+    find_components,
+    fit_factor_model,
+)
+from .moments import ColumnSummary, RowParts, summarise
 from .residuals import Residuals
 
 
@@ -99,45 +105,51 @@ def solve_with_factors(
     whose column scales are all that it learns of the held-out rows.
     """
 
-    def fit(
-        index: int, n_factors: int | None, products: Array | None = None
-    ) -> tuple[Discriminant, FactorModel, Residuals]:
+    def prepare(
+        fit: int, n_factors: int | None, products: Array | None = None
+    ) -> tuple[ColumnSummary, Components]:
         kept = matrix
         if masks is not None:
-            kept = matrix.take(np.flatnonzero(masks[index]), 1).cached()
-        fold = Labels(labels.codes, folds.weights[index], labels.n_classes)
+            kept = matrix.take(np.flatnonzero(masks[fit]), 1).cached()
+        fold = Labels(labels.codes, folds.weights[fit], labels.n_classes)
         summary = summarise(kept, RowParts.whole(fold))
         residuals = Residuals.standardised(kept, fold, summary)
         residuals.products = products
-        fold_steps = 10 if kept.shape[1] <= FEW_COLUMNS else 0
-        model = fit_factor_model(
-            residuals, n_factors, fold_steps if index else MAX_STEPS
-        )
-        contrasts, reference = _contrasts(
-            summary.means, fold.counts @ summary.means / fold.counts.sum()
-        )
-        scales = np.sqrt(summary.precisions)
-        coef = model.solve(contrasts * scales)
-        coef *= scales
-        intercept = _intercepts(coef, contrasts, reference)
-        scores = kept.project(coef) + intercept[:, None]
-        rule = Discriminant(coef, intercept, summary.means, summary.variances, scores)
-        return rule, model, residuals
+        return summary, find_components(residuals, n_factors)
 
-    rule, model, residuals = fit(0, n_factors)
-    n_factors, n_columns = len(model.loadings), matrix.shape[1]
-    if n_factors:
-        products = residuals.products if masks is None else None
-        refits = (fit(i, n_factors, products)[0] for i in range(1, len(folds.weights)))
-        scores = np.array([rule.scores, *(refit.scores for refit in refits)])
+    def fold_scores(fit: int) -> Array:
+        products = start.residuals.products if masks is None else None
+        summary, components = prepare(fit, start.n_factors, products)
+        kept = components.residuals.matrix
+        model = fit_factor_model(components, 10 if kept.shape[1] <= FEW_COLUMNS else 0)
+        coef, intercept = _factor_rule(summary, model)
+        return kept.project(coef) + intercept[:, None]
+
+    summary, start = prepare(0, n_factors)
+    # The folds go first, so that only one fit's loadings are ever in memory.
+    if start.n_factors:
+        scores = np.zeros((len(folds.weights), len(labels.signs), matrix.shape[0]))
+        for fit in range(1, len(scores)):
+            scores[fit] = fold_scores(fit)
     else:
         scores = solve_diagonal(matrix, labels, folds, masks).scores
+    model = fit_factor_model(start)
+    coef, intercept = _factor_rule(summary, model)
     columns = None if masks is None else np.flatnonzero(masks[0])
-    model = replace(
-        model,
-        loadings=widen(model.loadings, columns, n_columns),
-        specific=widen(model.specific, columns, n_columns, fill=1.0),
+    coef, model = (
+        widen(coef, columns, matrix.shape[1]),
+        model.widened(columns, matrix.shape[1]),
     )
-    return replace(
-        rule, coef=widen(rule.coef, columns, n_columns), scores=scores
+    return Discriminant(
+        coef, intercept, summary.means, summary.variances, scores
     ), model
+
+
+def _factor_rule(summary: ColumnSummary, model: FactorModel) -> tuple[Array, Array]:
+    centre = summary.counts[0] @ summary.means / summary.counts[0].sum()
+    contrasts, reference = _contrasts(summary.means, centre)
+    scales = np.sqrt(summary.precisions)
+    coef = contrasts * scales
+    model.solve(coef)
+    coef *= scales
+    return coef, _intercepts(coef, contrasts, reference)

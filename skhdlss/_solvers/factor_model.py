@@ -8,13 +8,13 @@ by the n numbers u = Wv, since v = Wᵀu/(θ + ψ). So a step is one pass over X
 carries only u, and the eigenvectors of WWᵀ precondition it (Davidson's method).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
 
-from .._data import Matrix, wrap
+from .._data import Matrix, widen, wrap
 from .._parameters import check_parameter
 from .._sample import Labels
 from .._threads import small_algebra
@@ -37,17 +37,23 @@ class FactorModel:
     n_iter: int = 1
     converged: bool = True
 
-    def solve(self, vectors: Array) -> Array:
-        """Return `vectors @ inverse(LLᵀ + diag ψ)`, by Woodbury's identity."""
-        if not len(self.loadings):
-            return vectors / self.specific
-        core = wrap(self.loadings).gram(self.specific**-0.5) + np.eye(
-            len(self.loadings)
+    def solve(self, vectors: Array) -> None:
+        """Multiply `vectors` in place by the inverse of LLᵀ + diag ψ (Woodbury)."""
+        vectors /= self.specific
+        if len(self.loadings):
+            core = wrap(self.loadings).gram(self.specific**-0.5)
+            core += np.eye(len(core))
+            all_factors = np.linalg.solve(core, self.loadings @ vectors.T).T
+            for vector, factors in zip(vectors, all_factors, strict=True):
+                vector -= factors @ self.loadings / self.specific
+
+    def widened(self, columns: Array | None, n_columns: int) -> "FactorModel":
+        """Return the model of all columns, in which the others are pure noise."""
+        return replace(
+            self,
+            loadings=widen(self.loadings, columns, n_columns),
+            specific=widen(self.specific, columns, n_columns, fill=1.0),
         )
-        factors = np.linalg.solve(core, self.loadings @ (vectors / self.specific).T)
-        solved = vectors - factors.T @ self.loadings
-        solved /= self.specific
-        return solved
 
 
 def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
@@ -64,45 +70,69 @@ def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
     return n_factors
 
 
-def fit_factor_model(
-    residuals: Residuals, n_factors: int | None, max_steps: int = MAX_STEPS
-) -> FactorModel:
-    """Fit this many factors, or as many as stand out from the noise if None.
+@dataclass(frozen=True)
+class Components:
+    """The principal components of the residuals, from which a fit starts.
+
+    Attributes
+    ----------
+    n_factors : how many to fit.
+    values, vectors : eigenpairs, largest first, of WWᵀ or of `correlations`.
+    correlations : R on the columns that vary, unless they are many.
+    """
+
+    residuals: Residuals
+    n_factors: int
+    values: Array
+    vectors: Array
+    correlations: Array | None = None
+
+
+def find_components(residuals: Residuals, n_factors: int | None) -> Components:
+    """Prepare to fit this many factors, or those that stand out from noise if None.
 
     No more are fitted than the rows and the varying columns can support.
     """
-    n_rows, n_columns = residuals.matrix.shape
-    varying = np.flatnonzero(residuals.scales)
-    most = min(len(varying), residuals.freedom) - 1
-    if most < 1 or n_factors == 0:
-        return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
-
-    is_wide = len(varying) > max(n_rows, FEW_COLUMNS)
-    if is_wide:
+    n_varying = int(np.count_nonzero(residuals.scales))
+    rank = min(n_varying, residuals.freedom)
+    if rank < 2 or n_factors == 0:
+        return Components(residuals, 0, np.empty(0), np.empty((0, 0)))
+    correlations = None
+    if n_varying > max(residuals.matrix.shape[0], FEW_COLUMNS):
         products = residuals.gram()
+    elif n_varying == len(residuals.scales):
+        products = correlations = residuals.correlations()
     else:
-        products = (
-            residuals if len(varying) == n_columns else residuals.take(varying)
+        products = correlations = residuals.take(
+            np.flatnonzero(residuals.scales)
         ).correlations()
     with small_algebra(len(products)):
         values, vectors = np.linalg.eigh(products)
-    values, vectors = values[::-1][: most + 1], vectors.T[::-1][: most + 1]
+    values, vectors = values[::-1][:rank], vectors.T[::-1]
     if n_factors is None:
-        n_factors = _count_factors(values, max(len(varying), residuals.freedom))
+        n_factors = _count_factors(values, max(n_varying, residuals.freedom))
     values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
-    vectors, n_factors = vectors[: len(values)], min(n_factors, most, len(values))
-    if n_factors == 0:
-        return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
+    n_factors = min(n_factors, rank - 1, len(values))
+    return Components(
+        residuals, n_factors, values, vectors[: len(values)], correlations
+    )
 
-    noise = (len(varying) - values[:n_factors].sum()) / (len(varying) - n_factors)
+
+def fit_factor_model(start: Components, max_steps: int = MAX_STEPS) -> FactorModel:
+    """Take at most `max_steps` steps from the principal components."""
+    n_factors, n_columns = start.n_factors, len(start.residuals.scales)
+    if not n_factors:
+        return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
+    n_varying = np.count_nonzero(start.residuals.scales)
+    noise = (n_varying - start.values[:n_factors].sum()) / (n_varying - n_factors)
     noise = max(noise, LEAST_SPECIFIC_VARIANCE)
-    if is_wide:
-        return _fit_wide(residuals, values, vectors, n_factors, noise, max_steps)
-    strengths = np.sqrt(np.maximum(values[:n_factors] - noise, 0.0))
-    model = _fit_dense(products, vectors[:n_factors] * strengths[:, None], max_steps)
-    loadings, specific = np.zeros((n_factors, n_columns)), np.ones(n_columns)
-    loadings[:, varying], specific[varying] = model.loadings, model.specific
-    return FactorModel(loadings, specific, model.n_iter, model.converged)
+    if start.correlations is None:
+        return _fit_wide(start, noise, max_steps)
+    strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - noise, 0.0))
+    model = _fit_dense(
+        start.correlations, start.vectors[:n_factors] * strengths, max_steps
+    )
+    return model.widened(np.flatnonzero(start.residuals.scales), n_columns)
 
 
 def _count_factors(values: Array, longer_side: int) -> int:
@@ -137,15 +167,10 @@ def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorMo
     return FactorModel(loadings, specific, max_steps, converged=False)
 
 
-def _fit_wide(
-    residuals: Residuals,
-    values: Array,
-    vectors: Array,
-    n_factors: int,
-    noise: float,
-    max_steps: int,
-) -> FactorModel:
+def _fit_wide(start: Components, noise: float, max_steps: int) -> FactorModel:
     """Iterate on the images u = Wv of the eigenvectors, a few more than are needed."""
+    residuals, n_factors = start.residuals, start.n_factors
+    values, vectors = start.values, start.vectors
     size = min(n_factors + _SPARE_VECTORS, len(values))
     images = vectors[:size] * np.sqrt(values[:size, None])
     strengths = np.maximum(values[:size] - noise, 0.0)

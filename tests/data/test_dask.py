@@ -14,6 +14,34 @@ from skhdlss.simulation import run_study
 from tests.helpers import SIX, assert_close, classes
 
 
+@pytest.mark.parametrize(
+    ("kind", "passes"), [(DWD, 2), (MeanDifference, 3), (NaiveBayesLDA, 1)]
+)
+def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
+    X, y = classes([15, 25], 5000)
+    reads = []
+
+    def read(chunk, block_id):
+        reads.append(block_id)
+        return chunk
+
+    lazy = da.from_array(X, (-1, 1000)).map_blocks(read, meta=np.empty((0, 0)))
+    with dask.config.set(scheduler="synchronous"):
+        kind().fit(lazy, y)
+    assert reads.count((0, 3)) == passes
+
+
+def test_faults_in_a_dask_array_are_named():
+    X, y = classes([15, 25], 100)
+    lazy = da.from_array(X, 30)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        DWD().fit(lazy[lazy[:, 0] > -9], y)
+    with pytest.raises(ValueError, match="2D array"):
+        DWD().fit(lazy[:, 0], y)
+    with pytest.raises(ValueError, match="NaN"):
+        DWD().fit(da.where(lazy > 2, np.nan, lazy), y)
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -58,31 +86,3 @@ def test_studies_and_permutation_tests_run_on_the_cluster(client):
     expected_study, expected_null = run(None)
     pd.testing.assert_frame_equal(study, expected_study)
     assert_close(null, expected_null)
-
-
-@pytest.mark.parametrize(
-    ("kind", "passes"), [(DWD, 2), (MeanDifference, 3), (NaiveBayesLDA, 1)]
-)
-def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
-    X, y = classes([15, 25], 5000)
-    reads = []
-
-    def read(chunk, block_id):
-        reads.append(block_id)
-        return chunk
-
-    lazy = da.from_array(X, (-1, 1000)).map_blocks(read, meta=np.empty((0, 0)))
-    with dask.config.set(scheduler="synchronous"):
-        kind().fit(lazy, y)
-    assert reads.count((0, 3)) == passes
-
-
-def test_faults_in_a_dask_array_are_named():
-    X, y = classes([15, 25], 100)
-    lazy = da.from_array(X, 30)
-    with pytest.raises(ValueError, match="compute_chunk_sizes"):
-        DWD().fit(lazy[lazy[:, 0] > -9], y)
-    with pytest.raises(ValueError, match="2D array"):
-        DWD().fit(lazy[:, 0], y)
-    with pytest.raises(ValueError, match="NaN"):
-        DWD().fit(da.where(lazy > 2, np.nan, lazy), y)

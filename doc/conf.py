@@ -1,0 +1,34 @@
+"""Sphinx settings. The build needs no network."""
+
+import skhdlss
+
+project = "skhdlss"
+author = "The skhdlss developers"
+copyright = "2027, the skhdlss developers"
+release = version = skhdlss.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+    "sphinx-mathjax-offline",
+]
+templates_path = ["_templates"]
+exclude_patterns = ["_build", "_templates"]
+default_role = "literal"
+
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = "skhdlss"
+html_show_sourcelink = False
+html_sidebars = {"getting_started": [], "benchmarks": [], "contributing": []}
