@@ -5,7 +5,8 @@
 The folder (by default $SKHDLSS_DATA/data) holds NAME.npz files with arrays `X` and `y`.
 Columns are standardised inside each fold of RepeatedStratifiedKFold(5, 2, 0). Error and
 log loss count the classes equally. AUC for several classes is the mean of each against
-the rest, by the scores. Time is that of the classifier's own `fit`.
+the rest, by the scores. Time is that of the classifier's own `fit`. The L1 peer needs
+scikit-learn 1.8 or later.
 """
 
 import argparse

@@ -90,7 +90,7 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
     y = _read_targets(y, matrix.shape)
     weights = _read_weights(sample_weight, n_rows)
     kept = np.flatnonzero(weights)
-    classes, kept_codes = _encode(y[kept], "y")
+    classes, kept_codes = encode(y[kept], "y")
     if len(classes) < 2:
         raise ValueError(
             "Classification needs at least two classes with positive weight; got one "
@@ -107,8 +107,8 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
     positions[kept], codes[kept] = merged, kept_codes
     units = None
     if groups is not None:
-        groups = _read_column(groups, "groups", n_rows)
-        units = _join_groups(_encode(groups[kept], "groups")[1], merged, is_first)
+        groups = read_column(groups, "groups", n_rows)
+        units = _join_groups(encode(groups[kept], "groups")[1], merged, is_first)
     distinct = Labels(
         kept_codes[is_first], np.bincount(merged, weights[kept]), len(classes), units
     )
@@ -129,14 +129,15 @@ def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
     values = y
     if y.dtype.kind == "O":
         _refuse_missing(y, "y")
-        values = np.array(_encode(y, "y")[0].tolist())
+        values = np.array(encode(y, "y")[0].tolist())
     if values.dtype.kind not in "biuUS":
         assert_all_finite(values, input_name="y")
         check_classification_targets(values)
     return y
 
 
-def _read_column(values: Any, name: str, n_rows: int) -> Array:
+def read_column(values: Any, name: str, n_rows: int) -> Array:
+    """Check an argument that has one value a row, none of them missing."""
     values = np.asarray(values)
     if values.shape != (n_rows,):
         raise ValueError(
@@ -160,7 +161,8 @@ def _refuse_missing(values: Array, name: str) -> None:
         raise ValueError(f"`{name}` contains NaN or missing values. Drop those rows.")
 
 
-def _encode(values: Array, name: str) -> tuple[Array, Array]:
+def encode(values: Array, name: str) -> tuple[Array, Array]:
+    """Return the sorted distinct values, and each value's place among them."""
     try:
         levels = np.unique(values)
     except TypeError as error:
@@ -176,7 +178,7 @@ def _read_weights(sample_weight: Any, n_rows: int) -> Array:
     weights = np.asarray(sample_weight, dtype=np.float64)
     if not weights.ndim:
         weights = np.full(n_rows, weights)
-    weights = _read_column(weights, "sample_weight", n_rows)
+    weights = read_column(weights, "sample_weight", n_rows)
     assert_all_finite(weights, input_name="sample_weight")
     if weights.min() < 0:
         raise ValueError(f"`sample_weight` must not be negative; got {weights.min()}.")

@@ -10,9 +10,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ._arguments import check_parameter
 from ._data import check_square_side, is_lazy
 from ._folds import no_folds
-from ._parameters import check_parameter
 from ._sample import Labels, read_sample
 from ._selection import select_columns
 from ._solvers.factor_model import read_n_factors

@@ -7,9 +7,10 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from ._arguments import Seed, check_count, make_rng
+from ._cloning import seeded_clone
 from ._extras import import_extra
 from ._parallel import map_tasks
 from ._threads import small_algebra
@@ -192,7 +193,7 @@ class _Protocol:
         models, times = [], []
         for estimator in self.estimators.values():
             # Copies, since an estimator may be set to overwrite its input.
-            model, data = _seeded_clone(estimator, model_seed), (X.copy(), y.copy())
+            model, data = seeded_clone(estimator, model_seed), (X.copy(), y.copy())
             start = perf_counter()
             model.fit(*data)
             times.append(perf_counter() - start)
@@ -251,17 +252,6 @@ def _angle(model: Any, population: HDLSSGeometricGenerator) -> float:
         return angle_to_truth(model, truth) if truth.any() else np.nan
     except NotLinearError:
         return np.nan
-
-
-def _seeded_clone(estimator: Any, seed: int) -> Any:
-    model = clone(estimator)
-    unseeded = {
-        name: seed
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    }
-    model.set_params(**unseeded)
-    return model
 
 
 def _parameters(population: HDLSSGeometricGenerator) -> tuple[str, float, float, str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy.special import ndtr
 
-from ._arguments import check_count, check_number
+from ._arguments import check_count, check_number, check_parameter
 from ._bounds import second_kind_argument
 from ._working_covariance import largest_eigenvalue, make_working_covariance
 from .datasets._generator import HDLSSGeometricGenerator, check_population
@@ -91,9 +91,7 @@ def consistency_threshold(
     >>> [round(consistency_threshold(m, 1.0, 10, 40), 3) for m in ("svm", "dwd")]
     [0.274, 0.418]
     """
-    methods = ["md", "svm", "mdp", "dwd"]
-    if method not in methods:
-        raise ValueError(f"`method` must be one of {methods}; got {method!r}.")
+    check_parameter("method", method, ["md", "svm", "mdp", "dwd"])
     variance = check_number(noise_variance, "noise_variance", 0)
     smaller, larger = sorted(_check_sizes(n_positive, n_negative))
     imbalance = math.sqrt(larger / smaller) if method == "dwd" else 1

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
+from .._arguments import check_parameter
 from .._data import Matrix, check_square_side
-from .._parameters import check_parameter
 from .._sample import Sample, read_sample
 from .._selection import check_selection
 from .._training import read_new_matrix, read_training_matrix

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.class_weight import compute_class_weight
 
-from .._parameters import check_parameter
+from .._arguments import check_parameter
 from .._sample import Labels, Sample
 from .._solvers.distance import median_distance
 from .._solvers.dwd import Problem, solve_dwd
@@ -15,7 +15,8 @@ from .._solvers.solution import Solution, comparable
 from .._solvers.spaces import Space
 from .._typing import Array
 from ._docs import shared_docs
-from ._geometric import IterativeClassifier, Rule
+from ._geometric import Rule
+from ._iterative import IterativeClassifier
 
 # The knee of the loss, as a share of the median distance between the classes.
 _NAMED_KNEES = {"auto": 0.01, "marron": 0.1}

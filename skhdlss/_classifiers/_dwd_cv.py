@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._parameters import check_parameter
+from .._arguments import check_parameter
 from .._sample import Labels, Sample
 from .._solvers.distance import median_distance
 from .._solvers.spaces import Space

@@ -1,19 +1,16 @@
 """The base of the classifiers that depend on the rows only through inner products."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
+from .._arguments import check_number, check_parameter
 from .._data import Matrix, widen
 from .._folds import Folds, make_folds
-from .._parameters import check_parameter
 from .._sample import Labels, Sample
 from .._selection import select_columns
 from .._solvers.leave_out import has_closed_form, leave_one_out
@@ -89,8 +86,7 @@ class GeometricClassifier(BaseClassifier):
             )
         check_parameter("gamma", self.gamma, ["scale", "auto"], real_above=0)
         check_parameter("degree", self.degree, integer_from=1)
-        if not (isinstance(self.coef0, Real) and np.isfinite(self.coef0)):
-            raise ValueError(f"`coef0` must be a finite number; got {self.coef0!r}.")
+        check_number(self.coef0, "coef0")
         if self.kernel == "precomputed" and self.selection is not None:
             raise ValueError(
                 "`selection` needs the features, which a precomputed kernel does not "
@@ -274,33 +270,3 @@ class GeometricClassifier(BaseClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-
-class IterativeClassifier(GeometricClassifier):
-    """A geometric classifier whose solver is judged by its duality gap."""
-
-    solver: str
-    tol: float
-    max_iter: int
-
-    _solvers: tuple[str, ...] = ("auto", "clarabel")
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_parameter("solver", self.solver, self._solvers)
-        check_parameter("tol", self.tol, real_above=0)
-        check_parameter("max_iter", self.max_iter, integer_from=1)
-
-    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
-        self.duality_gap_ = float(max(solution.gap for solution in rule))
-        self.n_iter_ = max(solution.n_iter for solution in rule)
-        used = {solution.solver for solution in rule}
-        self.solver_ = "clarabel" if "clarabel" in used else used.pop()
-        if self.duality_gap_ > self.tol:
-            warnings.warn(
-                f"The relative duality gap is {self.duality_gap_:.1e}, above "
-                f"tol={self.tol:g}, with every solver that was tried. Standardise "
-                "columns of very different scales, or raise `max_iter` or `tol`.",
-                ConvergenceWarning,
-                stacklevel=5,
-            )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._parameters import check_parameter
+from .._arguments import check_parameter
 from .._sample import Labels, Sample
 from .._solvers.distance import median_distance
 from .._solvers.hard_margin import solve_hard_margin
@@ -16,7 +16,8 @@ from .._solvers.soft_margin import solve_soft_margin
 from .._solvers.solution import comparable
 from .._solvers.spaces import Space
 from ._docs import shared_docs
-from ._geometric import IterativeClassifier, Rule
+from ._geometric import Rule
+from ._iterative import IterativeClassifier
 
 
 class InseparableWarning(UserWarning):

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import check_parameter
 from .._data import Matrix
 from .._folds import Folds, require_variances
-from .._parameters import check_parameter
 from .._sample import Labels
 from .._solvers.moments import ColumnSummary, RowParts, summarise
 from .._typing import Array

@@ -14,8 +14,8 @@ from functools import partial
 import numpy as np
 from scipy.linalg import eigh
 
+from .._arguments import check_parameter
 from .._data import Matrix, widen, wrap
-from .._parameters import check_parameter
 from .._sample import Labels
 from .._threads import small_algebra
 from .._typing import Array

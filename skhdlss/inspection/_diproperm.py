@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import Seed, check_count, make_rng
+from .._arguments import Seed, check_count, check_parameter, make_rng
 from .._parallel import map_tasks
-from .._parameters import check_parameter
 from .._typing import Array
 from ._models import (
     apply_label_free_steps,

@@ -14,11 +14,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._classifiers._svm import InseparableWarning
+from .._cloning import clone_replacing, seeded_clone
 from .._data import read_matrix
 from .._pullback import Score, affine_score
 from .._typing import Array
@@ -43,8 +44,7 @@ _LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
 def seeded(estimator: Any, rng: np.random.Generator) -> Any:
     """Return a clone with a seed for every `random_state` that has none."""
-    estimator, seed = clone(estimator), int(rng.integers(2**31 - 1))
-    return _replace_parameter(estimator, "random_state", None, seed)
+    return seeded_clone(estimator, int(rng.integers(2**31 - 1)))
 
 
 def require_refittable(estimator: Any) -> None:
@@ -62,17 +62,7 @@ def require_refittable(estimator: Any) -> None:
 def resampled(estimator: Any) -> Iterator[Any]:
     """Yield a clone for permuted labels or subsamples, where overlap is no news."""
     with warnings.catch_warnings(action="ignore", category=InseparableWarning):
-        yield _replace_parameter(clone(estimator), "on_inseparable", "raise", "warn")
-
-
-def _replace_parameter(estimator: Any, name: str, old: str | None, new: Any) -> Any:
-    changes = {
-        key: new
-        for key, value in estimator.get_params().items()
-        if key.rpartition("__")[2] == name and value == old
-    }
-    estimator.set_params(**changes)
-    return estimator
+        yield clone_replacing(estimator, "on_inseparable", "raise", "warn")
 
 
 def apply_label_free_steps(estimator: Any, X: Any) -> tuple[Any, Any]:
@@ -110,7 +100,8 @@ def _ignores_names(estimator: Any) -> bool:
 
 def take_rows(X: Any, index: Array) -> Any:
     """Return some rows of X, stored as X is."""
-    return _safe_indexing(indexable(X)[0], index)
+    (X,) = indexable(np.asarray(X) if isinstance(X, list | tuple) else X)
+    return X.iloc[index] if hasattr(X, "iloc") else X[index]
 
 
 def refit(

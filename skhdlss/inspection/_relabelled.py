@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .. import DWDCV, MeanDifference
+from .._classifiers._dwd_cv import DWDCV
+from .._classifiers._mean_difference import MeanDifference
 from .._data import read_matrix
 from .._sample import Labels
 from .._solvers.leave_out import has_closed_form, leave_one_out

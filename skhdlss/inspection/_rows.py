@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._data import first_copies, read_matrix, wrap
-from .._sample import Sample, _encode, _read_column, read_sample
+from .._sample import Sample, encode, read_column, read_sample
 from .._typing import Array
 
 
@@ -63,7 +63,7 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> Rows:
 
 def encode_column(values: Any, name: str, n_rows: int) -> Array:
     """Check an argument that has one value a row, and return its codes from 0."""
-    return _encode(_read_column(values, name, n_rows), name)[1]
+    return encode(read_column(values, name, n_rows), name)[1]
 
 
 def require_two_classes(classes: Array, job: str) -> None:

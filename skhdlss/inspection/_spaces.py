@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .. import DWD, DWDCV, HardMarginSVM, MaximalDataPiling, MeanDifference
+from .._classifiers._data_piling import MaximalDataPiling
+from .._classifiers._dwd import DWD
+from .._classifiers._dwd_cv import DWDCV
 from .._classifiers._geometric import Geometry
+from .._classifiers._mean_difference import MeanDifference
+from .._classifiers._svm import HardMarginSVM
 from .._data import Matrix, read_matrix
 from .._sample import Labels
 from .._solvers.spaces import GramSpace

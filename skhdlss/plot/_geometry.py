@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._parameters import check_parameter
+from .._arguments import check_parameter
 from ..inspection import GeometryReport, diagnose_geometry
 from ..theory import limit_angle
 from ._histogram import histogram

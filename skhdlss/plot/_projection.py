@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
+from .._arguments import check_parameter
 from .._extras import import_extra
-from .._parameters import check_parameter
 from .._typing import Array
 from ..inspection._plane import orthogonal_components
 from ..inspection._scores import score_sets
