@@ -6,12 +6,13 @@ normal ones. The last column compares every kind with normal variables.
 """
 
 from functools import partial
-from timeit import timeit
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skhdlss.datasets import HDLSSGeometricGenerator
+
+from .timing import least_times
 
 NOISES = [
     "gaussian",
@@ -23,20 +24,13 @@ NOISES = [
     "ar1",
     "factor",
 ]
-# Rows, features, and calls in one timing.
-SHAPES = [(40, 100, 200), (40, 2000, 20), (10, 1_000_000, 1)]
-
-
-def best_times(calls, number):
-    """Return each call's best time, taking turns so that all meet the same load."""
-    rounds = [[timeit(call, number=number) for call in calls] for _ in range(5)]
-    return np.min(rounds, axis=0) / number
+SHAPES = [(40, 100), (40, 2000), (10, 1_000_000)]
 
 
 def main():
     rng = np.random.default_rng(0)
     print(f"{'shape':>14} {'noise':>10} {'ms':>8} {'× as many':>10} {'× normal':>9}")
-    for n_rows, n_features, number in SHAPES:
+    for n_rows, n_features in SHAPES:
         shape = (n_rows, n_features)
         for noise in NOISES:
             population = HDLSSGeometricGenerator(
@@ -48,7 +42,7 @@ def main():
             ]
             if noise == "student_t":
                 calls.append(partial(rng.standard_t, 5, shape))
-            times = best_times(calls, number)
+            times = least_times(*calls)
             print(
                 f"{shape!s:>14} {noise:>10} {times[0] * 1e3:8.3f} "
                 f"{times[0] / times[-1]:10.2f} {times[0] / times[1]:9.2f}"

@@ -4,7 +4,6 @@ Run ``python -m benchmarks.permutation``, with any of the parts ``golub``, ``siz
 ``noise``. The first needs ``SKHDLSS_DATA``.
 """
 
-import argparse
 import os
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from skhdlss import DWD, HardMarginSVM, MaximalDataPiling, MeanDifference, Naive
 from skhdlss.datasets import HDLSSGeometricGenerator
 from skhdlss.inspection import diagnose_geometry, diproperm, rank_features
 
-from .timing import compare, heading, least_times
+from .timing import compare, heading, least_times, run_sections
 
 GEOMETRIC = MeanDifference(), DWD(), HardMarginSVM(), MaximalDataPiling()
 
@@ -61,7 +60,7 @@ def sizes():
         print(f"  {name:34}{1e3 * times[0]:14.1f}{1e3 * times[1]:14.1f}")
 
 
-def noise(n_sets):
+def noise(n_sets=400):
     rng = np.random.default_rng(0)
     tails = {"normal": rng.standard_normal, "t, 2 df": partial(rng.standard_t, 2)}
     tests = [(MeanDifference(), name) for name in ("mean_difference", "t", "auc")]
@@ -82,17 +81,5 @@ def noise(n_sets):
         print(f"  {estimator}, {statistic}\n    {'; '.join(rates)}")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["golub", "sizes", "noise"])
-    parser.add_argument("--sets", type=int, default=400, help="noise sets a setting")
-    args = parser.parse_args()
-    parts = {"golub": golub, "sizes": sizes, "noise": partial(noise, args.sets)}
-    if unknown := set(args.parts) - set(parts):
-        parser.error(f"unknown part {unknown.pop()!r}; choose from {list(parts)}")
-    for name in args.parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, [golub, sizes, noise])

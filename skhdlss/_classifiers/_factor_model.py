@@ -37,7 +37,7 @@ class FactorModelLDA(BaseLDA):
     n_factors_ : int
         The number of factors fitted. It is below the number of kept features that
         vary, and at most the rank of the residuals, whatever `n_factors` asks.
-    loadings_ : ndarray of shape (n_features, n_factors_)
+    loadings_ : ndarray of shape (n_features, n_factors)
         L, on the scale of correlations; zero for a feature that is not kept.
     specific_variances_ : ndarray of shape (n_features,)
         ψ, the share of each feature's variance that the factors leave.
