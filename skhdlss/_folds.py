@@ -1,5 +1,6 @@
 """The folds on which a rule is refitted to get held-out scores."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from ._sample import Labels, Sample
+from ._sample import Sample
 from ._typing import Array
 
 DEFAULT_FOLDS = 5
@@ -56,23 +57,20 @@ def make_folds(cv: Any, sample: Sample, needs_variances: bool) -> Folds:
     """Read `cv`, skipping folds that lack a class or, if needed, a variance."""
     given, distinct = sample.given, sample.distinct
     n_rows, kept = len(given.codes), sample.positions >= 0
-    splits: Any
     if cv is None or isinstance(cv, Integral):
-        dealt = sample.spread(_deal(distinct, int(cv or DEFAULT_FOLDS)), -1)
-        splits = ((dealt != fold, dealt == fold) for fold in range(dealt.max() + 1))
+        splits = _dealt_splits(sample, int(cv or DEFAULT_FOLDS))
     else:
-        splitter = check_cv(cv, sample.y, classifier=True)
-        splits = splitter.split(np.empty((n_rows, 1)), sample.y, sample.groups)
+        splits = _given_splits(sample, cv)
 
     def by_distinct_row(values: Array) -> Array:
         return np.bincount(sample.positions[kept], values[kept], len(sample.rows))
 
     weights, given_tested = [distinct.weights], [np.zeros(n_rows, dtype=bool)]
-    for train, test in splits:
-        times = np.bincount(np.arange(n_rows)[train], minlength=n_rows)
+    for times, test in splits:
         fold_weights = by_distinct_row(given.weights * times)
-        counts = np.bincount(distinct.codes, fold_weights > 0)
-        if counts.all() and (not needs_variances or counts.max() > 1):
+        sizes = np.bincount(distinct.codes, fold_weights > 0)
+        has_variances = sizes.max() > 1 and _has_freedom(fold_weights.sum(), len(sizes))
+        if sizes.all() and (has_variances or not needs_variances):
             weights.append(fold_weights)
             given_tested.append(np.zeros(n_rows, dtype=bool))
             given_tested[-1][test] = kept[test]
@@ -82,7 +80,7 @@ def make_folds(cv: Any, sample: Sample, needs_variances: bool) -> Folds:
 
 def require_variances(counts: Array) -> None:
     """Refuse classes that are too small for a pooled variance."""
-    if counts.sum() <= len(counts) * (1 + 1e-9):
+    if not _has_freedom(counts.sum(), len(counts)):
         raise ValueError(
             f"Estimating variances needs more rows than classes; got {counts.sum():g} "
             f"rows in {len(counts)} classes. Add rows, or use a geometric classifier "
@@ -90,18 +88,48 @@ def require_variances(counts: Array) -> None:
         )
 
 
-def _deal(labels: Labels, n_folds: int) -> Array:
-    """Deal each class's rows, or groups, round-robin. -1 is never held out."""
-    n_rows = len(labels.codes)
-    units, strata = np.arange(n_rows), labels.codes
-    sizes = np.bincount(strata)
-    if labels.groups is not None:
-        units, strata, sizes = _stratify_groups(labels.groups, labels.codes)
+def _has_freedom(total_weight: float, n_classes: int) -> bool:
+    return total_weight > n_classes * (1 + 1e-9)
+
+
+def _given_splits(sample: Sample, cv: Any) -> Iterator[tuple[Array, Array]]:
+    """Yield how many times each of the user's rows is trained on, and the test rows."""
+    index = np.arange(len(sample.y))
+    splitter = check_cv(cv, sample.y, classifier=True)
+    for train, test in splitter.split(index[:, None], sample.y, sample.groups):
+        yield np.bincount(index[train], minlength=len(index)), test
+
+
+def _dealt_splits(sample: Sample, n_folds: int) -> Iterator[tuple[Array, Array]]:
+    """Yield the same for dealt folds. Each holds out part of every tied row."""
+    labels = sample.distinct
+    tied = (
+        np.zeros(len(labels.codes), dtype=bool) if labels.tied is None else labels.tied
+    )
+    dealt = np.full(len(tied), -1)
+    if not tied.all():
+        groups = None if labels.groups is None else labels.groups[~tied]
+        dealt[~tied], n_folds = _deal(labels.codes[~tied], groups, n_folds)
+    tied_shares = tied * np.maximum(1 / n_folds, 1 / labels.weights)
+    for fold in range(n_folds):
+        held = sample.spread(tied_shares + (dealt == fold), 0.0)
+        if held.any():
+            yield 1 - held, held > 0
+
+
+def _deal(codes: Array, groups: Array | None, n_folds: int) -> tuple[Array, int]:
+    """Deal each class's rows, or groups, round-robin; return the folds and K.
+
+    A row or group that is all of its class gets -1, and is never held out.
+    """
+    units, strata, sizes = np.arange(len(codes)), codes, np.bincount(codes)
+    if groups is not None:
+        units, strata, sizes = _stratify_groups(groups, codes)
     order = np.argsort(strata, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
-    n_folds = sizes[sizes > 1].min(initial=n_folds)
-    return np.where(sizes[strata] > 1, ranks % n_folds, -1)[units]
+    n_folds = int(sizes[sizes > 1].min(initial=n_folds))
+    return np.where(sizes[strata] > 1, ranks % n_folds, -1)[units], n_folds
 
 
 def _stratify_groups(groups: Array, codes: Array) -> tuple[Array, Array, Array]:
@@ -114,5 +142,5 @@ def _stratify_groups(groups: Array, codes: Array) -> tuple[Array, Array, Array]:
     holds = np.zeros((len(first_rows), codes.max() + 1), dtype=bool)
     holds[groups, codes] = True
     sizes = holds.sum(axis=0)
-    by_rarity = np.lexsort((np.unique(codes, return_index=True)[1], sizes))
+    by_rarity = np.lexsort((holds.argmax(axis=0), sizes))
     return groups, by_rarity[holds[:, by_rarity].argmax(axis=1)], sizes

@@ -17,13 +17,16 @@ from ._typing import Array
 class Labels:
     """The class (from 0), the weight and the group of each row of a problem.
 
-    `groups` is None when every row stands alone.
+    `groups` is None when every row stands alone. `tied` marks rows that recur within
+    their class and occur in another too, as counts and genotypes do by chance. Their
+    copies are separate observations, not one observation repeated.
     """
 
     codes: Array
     weights: Array
     n_classes: int
     groups: Array | None = None
+    tied: Array | None = None
 
     @property
     def counts(self) -> Array:
@@ -100,17 +103,24 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
         matrix.take(np.flatnonzero(weights == 0), 0).check_finite()
         matrix = matrix.take(kept, 0)
 
-    first = first_copies(matrix, kept_codes)
+    first = points = first_copies(matrix)
     is_first = first == np.arange(len(kept))
+    if not is_first.all():
+        keys = points * len(classes) + kept_codes
+        _, leaders, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        first = leaders[inverse]
+        is_first = first == np.arange(len(kept))
     merged = (np.cumsum(is_first) - 1)[first]
     positions, codes = np.full(n_rows, -1), np.zeros(n_rows, dtype=np.intp)
     positions[kept], codes[kept] = merged, kept_codes
+    totals, points = np.bincount(merged, weights[kept]), points[is_first]
+    tied = (np.bincount(points)[points] > 1) & (totals > 2 - 1e-9)
     units = None
     if groups is not None:
         groups = read_column(groups, "groups", n_rows)
-        units = _join_groups(encode(groups[kept], "groups")[1], merged, is_first)
+        units = _join_groups(encode(groups[kept], "groups")[1], merged, is_first, tied)
     distinct = Labels(
-        kept_codes[is_first], np.bincount(merged, weights[kept]), len(classes), units
+        kept_codes[is_first], totals, len(classes), units, tied if tied.any() else None
     )
     given = Labels(codes, weights, len(classes))
     return Sample(classes, given, distinct, kept[is_first], positions, y, groups)
@@ -184,16 +194,23 @@ def _read_weights(sample_weight: Any, n_rows: int) -> Array:
         raise ValueError(f"`sample_weight` must not be negative; got {weights.min()}.")
     if not weights.any():
         raise ValueError("Every sample weight is zero; at least one must be positive.")
+    if weights.max() > 1e15:
+        raise ValueError(
+            f"`sample_weight` counts rows, so it must be at most 1e15; got "
+            f"{weights.max():g}. Rescale it."
+        )
+    # Squares of weights must not underflow.
+    weights = np.maximum(weights, 1e-50 * weights.max() * (weights > 0))
     # Weights are counts, so those that sum to 1, as AdaBoost's do, are scaled up.
     return weights / min(1.0, weights.sum() / np.count_nonzero(weights))
 
 
-def _join_groups(groups: Array, merged: Array, is_first: Array) -> Array | None:
+def _join_groups(
+    groups: Array, merged: Array, is_first: Array, tied: Array
+) -> Array | None:
     """Give each distinct row a group, joining groups that hold copies of one row."""
-    own = groups[is_first]
-    size = groups.max() + 1
-    links = sparse.coo_array(
-        (np.ones(len(groups)), (groups, own[merged])), (size, size)
-    )
-    n_groups, joined = connected_components(links, directed=False)
-    return None if n_groups == len(own) else joined[own]
+    own, size, joins = groups[is_first], groups.max() + 1, ~tied[merged]
+    ends = groups[joins], own[merged[joins]]
+    links = sparse.coo_array((np.ones(len(ends[0])), ends), (size, size))
+    joined = connected_components(links, directed=False)[1][own]
+    return None if np.bincount(joined).max() == 1 else joined

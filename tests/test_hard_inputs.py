@@ -173,6 +173,16 @@ def test_weights_that_sum_to_one_are_scaled_to_average_one(kind, wide):
 
 
 @every_kind
+@pytest.mark.parametrize("slight", [1e-4, 1e-16, 1e-170])
+@pytest.mark.parametrize("n_columns", [200, 5])
+def test_two_rows_may_carry_nearly_all_the_weight(kind, slight, n_columns, wide):
+    X, y = wide[0][:, :n_columns], wide[1]
+    model = kind().fit(X, y, sample_weight=np.r_[1, 1, np.full(18, slight)])
+    assert np.isfinite(model.predict_proba(X)).all()
+    np.testing.assert_array_equal(model.predict(X[:2]), y[:2])
+
+
+@every_kind
 def test_five_rows_a_class_give_right_and_confident_answers(kind):
     population = HDLSSGeometricGenerator(n_features=20_000, c=0.2, random_state=0)
     model = kind().fit(*population.sample(5, 5))
@@ -313,6 +323,7 @@ def test_magnitudes_beyond_float64_are_named(kind, scale, n_columns, wide):
         ),
         ({"y": np.array([1, "a"] * 10, dtype=object)}, "mixes types"),
         ({"sample_weight": np.r_[-1, np.ones(19)]}, "negative"),
+        ({"sample_weight": np.full(20, 1e170)}, "at most 1e15"),
         ({"sample_weight": np.zeros(20)}, "weight is zero"),
         ({"sample_weight": np.r_[np.nan, np.ones(19)]}, "NaN"),
         ({"sample_weight": np.arange(20) % 2}, "one class"),

@@ -185,7 +185,7 @@ POPULATION = HDLSSGeometricGenerator(4)
         (lambda: limit_angle(np.nan, 1, 5, 5), "`signal_strength` must be a number"),
         (lambda: limit_angle(1, 0, 5, 5), "`noise_variance` must be a number"),
         (lambda: limit_angle(1, 1, 0, 5), "`n_positive` must be an integer"),
-        (lambda: consistency_threshold("lda", 1, 5, 5), "must be one of .* got 'lda'"),
+        (lambda: consistency_threshold("lda", 1, 5, 5), "'md' or .* got 'lda'"),
         (
             lambda: bayes_error(HDLSSGeometricGenerator(noise="student_t")),
             "holds for Gaussian noise; got `noise='student_t'`",

@@ -28,9 +28,9 @@ selection : int, {"higher_criticism", "bound"} or None, default=None
     :class:`~sklearn.calibration.CalibratedClassifierCV`.
 cv : int, splitter, iterable or None, default=None
     The source of held-out scores. None is leave-one-out in closed form where there
-    is one (a geometric classifier without `selection` or a group of over 32 rows),
-    else 5 folds. An integer is that many stratified folds, fewer for a small class,
-    with groups and copies kept together. Anything else is used as given.""",
+    is one (see :ref:`options`), else 5 folds. An integer is that many stratified
+    folds, fewer for a small class, with groups and copies kept together. Anything
+    else is used as given.""",
     "kernel": """\
 kernel : {"linear", "precomputed", "rbf", "poly"} or callable, default="linear"
     As in :class:`~sklearn.svm.SVC`. A callable takes two matrices of rows.

@@ -111,11 +111,7 @@ class GeometricClassifier(BaseClassifier):
 
         geometry = self._geometry(rows, labels, columns)
         with geometry.space.threads():
-            candidates = self._solve_candidates(geometry.space, labels)
-            if geometry.space.is_point:  # Whatever the solver found is rounding error.
-                candidates = [
-                    [each.moved(0, 0) for each in rule] for rule in candidates
-                ]
+            candidates = self._rules(geometry.space, labels)
             if folds is None:
                 held_out = [
                     sample.spread(leave_one_out(rule, labels), np.nan)
@@ -140,6 +136,12 @@ class GeometricClassifier(BaseClassifier):
         self._record(candidates[best], geometry.space, sample)
         return intercept, scores[best]
 
+    def _rules(self, space: Space, labels: Labels) -> list[Rule]:
+        rules = self._solve_candidates(space, labels)
+        if space.is_point:  # Whatever the solver found is rounding error.
+            return [[each.moved(0, 0) for each in rule] for rule in rules]
+        return rules
+
     def _distinct_rows(self, matrix: Matrix, sample: Sample) -> Matrix:
         rows = sample.distinct_rows(matrix)
         if self.kernel != "precomputed":
@@ -163,10 +165,7 @@ class GeometricClassifier(BaseClassifier):
                 space = CoordinateSpace(rows)
                 space.squared_norms()  # This refuses NaN.
                 return Geometry(space, rows)
-            rows = rows.centred()
-            products = rows.gram()
-            rows.require_finite(products.diagonal())
-            return Geometry(GramSpace.from_products(products, labels.weights), rows)
+            return _gram_geometry(rows.centred(), labels.weights)
 
         gamma = 1.0
         if self.kernel == "precomputed":
@@ -209,7 +208,7 @@ class GeometricClassifier(BaseClassifier):
                 space = self._geometry(rows, everyone, columns).space
             training, training_labels = labels.reweighted(weights)
             with space.threads():
-                rules = self._solve_candidates(space.take(training), training_labels)
+                rules = self._rules(space.take(training), training_labels)
             normals = np.array([each.normal for rule in rules for each in rule])
             intercepts = np.array([[each.intercept for each in rule] for rule in rules])
             projections = space.project(space.embed(normals, training))
@@ -270,3 +269,12 @@ class GeometricClassifier(BaseClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+
+def _gram_geometry(rows: Matrix, weights: Array) -> Geometry:
+    products = rows.gram()
+    rows.require_finite(products.diagonal())
+    space = GramSpace.from_products(products, weights)
+    if space.is_blurred_by_offset() and (moved := rows.recentred()) is not rows:
+        return _gram_geometry(moved, weights)
+    return Geometry(space, rows)

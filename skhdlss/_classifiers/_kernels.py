@@ -8,8 +8,6 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from .._data import Matrix
 from .._solvers.spaces import GramSpace
-from .._solvers.systems import cholesky
-from .._threads import small_algebra
 from .._typing import Array
 
 
@@ -63,12 +61,10 @@ def kernel_space(products: Array, weights: Array) -> tuple[GramSpace, Array | No
     if np.abs(products - products.T).max() > 1e-3 * np.abs(products).max():
         raise ValueError("The kernel matrix of the training rows must be symmetric.")
     space = GramSpace.from_products((products + products.T) / 2, weights)
-    with small_algebra(space.n_rows):
-        try:
-            cholesky(space.matrix + 4 * space.resolution * np.eye(space.n_rows))
-        except np.linalg.LinAlgError:
-            return _drop_negative_directions(space)
-    return space, None
+    if space.is_definite(4 * space.resolution):
+        return space, None
+    with space.threads():
+        return _drop_negative_directions(space)
 
 
 def _drop_negative_directions(space: GramSpace) -> tuple[GramSpace, Array]:

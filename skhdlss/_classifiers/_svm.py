@@ -44,7 +44,7 @@ class HardMarginSVM(IterativeClassifier):
         but unchanged, under two labels. "warn" fits the squared-hinge soft margin with
         the penalty 100/D², D being the median distance between the classes, and gives
         an :class:`InseparableWarning`.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         The largest relative duality gap that is accepted without a warning.
     max_iter : int, default=200
         The most steps of the active-set method before the fallback.
@@ -99,7 +99,7 @@ class HardMarginSVM(IterativeClassifier):
         coef0: float = 0.0,
         solver: str = "auto",
         on_inseparable: str = "warn",
-        tol: float = 1e-8,
+        tol: float = 1e-7,
         max_iter: int = 200,
     ) -> None:
         self.intercept_rule = intercept_rule

@@ -7,8 +7,8 @@ from .._typing import Array
 from ._matrix import COLUMNS, ROWS, Matrix, Pieces
 
 
-def first_copies(matrix: Matrix, labels: Array) -> Array:
-    """Give each row the index of the first row with the same label and values.
+def first_copies(matrix: Matrix) -> Array:
+    """Give each row the index of the first row with the same values.
 
     Rows are keyed on a few columns, and only those that collide are read further.
     Keys are integer sums, so equal rows get equal keys wherever they stand, which a
@@ -16,7 +16,7 @@ def first_copies(matrix: Matrix, labels: Array) -> Array:
     """
     n_rows, n_columns = matrix.shape
     first = np.arange(n_rows)
-    suspects, keys = first.copy(), _mix(labels.astype(np.uint64))
+    suspects, keys = first.copy(), np.zeros(n_rows, dtype=np.uint64)
     start = 0
     for stop in sorted({min(n_columns, width) for width in (4, 256, n_columns)}):
         part = matrix.take(slice(start, stop), COLUMNS)

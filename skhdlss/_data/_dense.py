@@ -66,7 +66,10 @@ class DenseMatrix(Matrix):
         return DenseMatrix(values, origin, self._moved, (chosen[0], chosen[1]))
 
     def centred(self, by_column: bool = False) -> Matrix:
-        if self._is_near_origin(by_column):
+        return self if self._is_near_origin(by_column) else self.recentred()
+
+    def recentred(self) -> Matrix:
+        if self._origin is not None:
             return self
         # Subtracting a row, unlike a mean, leaves a constant column exactly zero.
         first = self.take(slice(1), ROWS).array()[0]

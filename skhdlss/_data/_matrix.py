@@ -95,6 +95,10 @@ class Matrix(ABC):
         With `by_column`, every column is protected and not just the rows' lengths.
         """
 
+    def recentred(self) -> "Matrix":
+        """Move the origin among the rows, even if `centred` saw no need."""
+        return self
+
     def cached(self) -> "Matrix":
         """Return the same values, loaded once if they are few."""
         return self

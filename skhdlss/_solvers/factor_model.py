@@ -155,15 +155,18 @@ def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorMo
     n_factors, n_columns = loadings.shape
     specific = _specific_variances(loadings)
     top = (n_columns - n_factors, n_columns - 1)
+    trial, run = specific, 0
     with small_algebra(n_columns):
         for step in range(1, max_steps + 1):
-            values, vectors = eigh(
-                correlations - np.diag(specific), subset_by_index=top
-            )
+            values, vectors = eigh(correlations - np.diag(trial), subset_by_index=top)
             loadings = (vectors * np.sqrt(np.maximum(values, 0.0))).T[::-1]
             previous, specific = specific, _specific_variances(loadings)
-            if _has_settled(specific, previous):
+            if _has_settled(specific, trial):
                 return FactorModel(loadings, specific, step)
+            # With many factors for the columns the steps crawl. They are projected
+            # gradient steps in ψ, so Nesterov's momentum applies, restarted on a turn.
+            run = run + 1 if (specific - trial) @ (specific - previous) > 0 else 0
+            trial = specific + run / (run + 4) * (specific - previous)
     return FactorModel(loadings, specific, max_steps, converged=False)
 
 

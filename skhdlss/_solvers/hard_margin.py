@@ -46,7 +46,11 @@ def solve_hard_margin(
             best, steps = _exchange(
                 space, signs, everything, min(max_iter, _MAX_EXCHANGES)
             )
-            if best and best.gap <= tol and _is_resolved(space, best):
+            if (
+                best
+                and best.gap <= tol
+                and _is_resolved(best.normal, best.dual, space, space.resolution)
+            ):
                 return best
             found, max_iter = [best], max_iter - steps
     coordinates = space.coordinates()
@@ -59,14 +63,23 @@ def solve_hard_margin(
         except RuntimeError:  # Non-negative least squares ran out of steps.
             continue
         found.append(best and best.within(space))
-        if best and best.gap <= tol:
-            return found[-1]
-    return _least_gap(found)
+        # No other solver could beat the rounding error of the scores themselves.
+        if best and best.gap <= max(tol, 1e-13 * _narrowness(coordinates, best)):
+            break
+    best = _least_gap(found)
+    if best and best.gap > tol and _narrowness(space, best) > 1e7:
+        return None  # A margin too narrow to certify rests on the data's rounding.
+    return best
 
 
-def _is_resolved(space: Space, solution: Solution) -> bool:
-    """Say whether the margin is wide enough not to be an artefact of rounding."""
-    return bool(space.inner(solution.normal, solution.normal) * space.resolution < 1e-4)
+def _narrowness(space: Space, solution: Solution) -> float:
+    """Return the spread of the rows over the margin."""
+    return space.norm_bound(solution.normal) * space.scale**0.5
+
+
+def _is_resolved(normal: Array, dual: Array, space: Space, resolution: float) -> bool:
+    """Say whether a combination of the rows is longer than rounding could make it."""
+    return bool(space.inner(normal, normal) > 16 * resolution * (dual @ dual))
 
 
 def _least_gap(found: list[Solution | None]) -> Solution | None:
@@ -175,26 +188,23 @@ def _solve_points(
 ) -> Solution | None:
     """Solve for a few normalised rows. None means that this solver failed."""
     space = CoordinateSpace(wrap(points))
+
+    def require_gap(weights: Array) -> None:
+        dual = signs * weights
+        if not _is_resolved(dual @ points, dual, space, resolution):
+            raise _Inseparable
+
     if solver == "auto":
         weights = nearest_by_least_squares(points, signs)
-        _require_gap(points, signs, weights, resolution)
+        require_gap(weights)
     else:
         weights = nearest_by_solver(points, signs, np.zeros(len(signs)), solver)
     raw = _certify(space, signs, (signs * weights) @ points, signs * weights)
-    best = _least_gap(
-        [_exchange(space, signs, weights > 0, _POLISHING_EXCHANGES)[0], raw]
-    )
+    polished = _exchange(space, signs, weights > 0, _POLISHING_EXCHANGES)[0]
+    best = _least_gap([polished, raw])
     if solver != "auto" and (
-        best is None or (best.normal @ best.normal) * resolution > 1e-4
+        best is None or best.normal @ best.normal * resolution > 1e-4
     ):
         # Outside solvers cannot tell a narrow margin from none.
-        _require_gap(points, signs, nearest_by_least_squares(points, signs), resolution)
+        require_gap(nearest_by_least_squares(points, signs))
     return best
-
-
-def _require_gap(
-    points: Array, signs: Array, weights: Array, resolution: float
-) -> None:
-    between = (signs * weights) @ points
-    if between @ between <= 16 * resolution:
-        raise _Inseparable

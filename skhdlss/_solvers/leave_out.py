@@ -23,7 +23,9 @@ _LARGE_RIDGE = 1e7
 
 
 def has_closed_form(labels: Labels) -> bool:
-    """Say whether the groups are small enough to leave out without refitting."""
+    """Say whether only whole rows, in small groups, are to be left out."""
+    if labels.tied is not None:
+        return False
     return labels.groups is None or np.bincount(labels.groups).max() <= _MAX_GROUP_SIZE
 
 

@@ -6,7 +6,7 @@ entry a column. So each algorithm serves wide and tall data alike.
 """
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 
 import numpy as np
@@ -153,6 +153,19 @@ class GramSpace(Space):
 
     def threads(self) -> AbstractContextManager[None]:
         return small_algebra(self.n_rows)
+
+    def is_blurred_by_offset(self) -> bool:
+        """Say whether products about a nearer origin would resolve more directions."""
+        if self.resolution < 16 * max(self.n_rows, 64) * EPSILON * self.scale:
+            return False
+        return not self.is_definite(-1e6 * self.resolution)
+
+    def is_definite(self, ridge: float) -> bool:
+        """Say whether the matrix is positive definite with `ridge` on its diagonal."""
+        with self.threads(), suppress(np.linalg.LinAlgError):
+            self.factor(np.full(self.n_rows, ridge))
+            return True
+        return False
 
     def centred(self, weights: Array | None = None) -> Array:
         """Return the inner products of the rows about their mean, with no constant."""

@@ -60,10 +60,10 @@ def _needs_folds(estimator: Any, rows: Rows, held_out: bool) -> bool:
     """Say whether the scores may depend on more than one solve."""
     if type(estimator) is DWDCV or estimator.cv is not None:
         return True
-    if not held_out or rows.groups is None:
-        return False
-    # Copies join groups, which some labelling could make too large to leave out.
-    return rows.has_copies or not has_closed_form(rows.sample(rows.codes).distinct)
+    # Under some labelling, copies could tie, or join groups too large to leave out.
+    return held_out and (
+        rows.has_copies or not has_closed_form(rows.sample(rows.codes).distinct)
+    )
 
 
 def _by_product(

@@ -57,7 +57,7 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> Rows:
         sample.classes,
         sample.given.codes,
         None if groups is None else encode_column(groups, "groups", n_rows),
-        first_copies(matrix, np.zeros(n_rows, dtype=np.intp)),
+        first_copies(matrix),
     )
 
 

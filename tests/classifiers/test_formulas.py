@@ -298,3 +298,13 @@ def test_factor_model_is_the_fixed_point_of_the_dense_alternation(
 def test_the_automatic_number_of_factors_is_the_planted_one(planted, n_rows, n_columns):
     X, y = classes([n_rows // 2] * 2, n_columns, n_factors=planted)
     assert FactorModelLDA().fit(X, y).n_factors_ == planted
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(150, 1000), (300, 200)])
+def test_svm_separates_spectra_under_a_large_varying_baseline(n_rows, n_columns):
+    X, y = classes([n_rows // 2] * 2, n_columns, signal=0.5)
+    heights = 1 + 0.1 * np.random.default_rng(0).normal(size=(n_rows, 1))
+    X += 1e6 * heights * np.linspace(1, 2, n_columns)
+    model = HardMarginSVM().fit(X, y)
+    assert model.separable_
+    assert model.score(X, y) == 1

@@ -255,3 +255,12 @@ def test_a_row_under_both_labels_leaves_the_others_near_their_refits(kind, wide)
     others = np.r_[0, 3:20]
     real = refits(kind(), X, y)[others]
     assert_close(kind().fit(X, y).held_out_scores_[others], real, 0.2)
+
+
+@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize("groups", [None, np.arange(400) // 4], ids=["rows", "groups"])
+def test_chance_ties_between_classes_are_separate_observations(kind, groups):
+    y = np.repeat([0, 1], 200)
+    marker = np.where(np.arange(400) % 5 == 0, 1 - y, y)[:, None]
+    model = kind().fit(marker, y, groups=groups)
+    assert_close(model.predict_proba([[0], [1]])[:, 1], [0.2, 0.8], 0.01)

@@ -202,14 +202,11 @@ def test_the_alternatives_take_a_job_past_the_limit(model):
 
 
 @pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
-def test_copies_are_rows_equal_in_every_column_and_in_label(hold):
-    rng = np.random.default_rng(0)
-    X = np.zeros((400, 600))
-    X[:, [2, 100, 599]] = rng.choice([-1.0, -0.0, 0.0, 1.0], (400, 3))
-    y = rng.integers(2, size=400)
+def test_copies_are_rows_equal_in_every_column(hold):
+    X = np.zeros((100, 600))
+    X[:, [2, 100, 599]] = np.random.default_rng(0).choice(
+        [-1.0, -0.0, 0.0, 1.0], (100, 3)
+    )
     seen = {}
-    expected = [
-        seen.setdefault((label, *row), i)
-        for i, (label, row) in enumerate(zip(y, X, strict=True))
-    ]
-    np.testing.assert_array_equal(first_copies(wrap(hold(X)), y), expected)
+    expected = [seen.setdefault(tuple(row), i) for i, row in enumerate(X)]
+    np.testing.assert_array_equal(first_copies(wrap(hold(X))), expected)
