@@ -48,10 +48,13 @@ class Labels:
         """±1 for each score column: the second class, or each against the rest."""
         return np.where(self.members[int(self.n_classes == 2) :], 1.0, -1.0)
 
-    def reweighted(self, weights: Array) -> tuple[Array, "Labels"]:
-        """Return the rows that have one of these weights, and their labels."""
-        rows = np.flatnonzero(weights)
-        return rows, Labels(self.codes[rows], weights[rows], self.n_classes)
+    def take(self, rows: Array) -> "Labels":
+        """Return the classes and weights of some rows."""
+        return Labels(self.codes[rows], self.weights[rows], self.n_classes)
+
+    def reweighted(self, weights: Array) -> "Labels":
+        """Return the same classes with other weights."""
+        return Labels(self.codes, weights, self.n_classes)
 
 
 @dataclass(frozen=True)

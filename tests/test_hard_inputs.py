@@ -22,6 +22,7 @@ from tests.helpers import (
     LDAS,
     SIX,
     assert_close,
+    classes,
     recalls,
     rules,
 )
@@ -180,6 +181,21 @@ def test_two_rows_may_carry_nearly_all_the_weight(kind, slight, n_columns, wide)
     model = kind().fit(X, y, sample_weight=np.r_[1, 1, np.full(18, slight)])
     assert np.isfinite(model.predict_proba(X)).all()
     np.testing.assert_array_equal(model.predict(X[:2]), y[:2])
+
+
+@pytest.mark.parametrize("kind", [*SIX[1:], DWDCV])
+@pytest.mark.parametrize("rule", ["standard", "held_out"])
+@pytest.mark.parametrize("value", [999, 999_999, -9_999_999])
+@pytest.mark.parametrize("row", [0, 31])
+def test_one_corrupt_cell_spoils_no_other_row(kind, rule, value, row):
+    X, y = classes([235, 235], 300, signal=0.4)
+    X, y, new, new_y = X[:70], y[:70], X[70:], y[70:]
+    clean = log_loss(new_y, kind(intercept_rule=rule).fit(X, y).predict_proba(new))
+    X[row, 0] = value
+    model = kind(intercept_rule=rule).fit(X, y)
+    assert log_loss(new_y, model.predict_proba(new)) < clean + 0.15
+    if kind is HardMarginSVM and rule == "standard":
+        assert ((2 * y - 1) * model.decision_function(X)).min() > 1 - 1e-2
 
 
 @every_kind

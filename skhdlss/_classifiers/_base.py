@@ -4,7 +4,6 @@ from abc import ABCMeta, abstractmethod
 from numbers import Number
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -22,6 +21,7 @@ from ._calibration import (
     check_priors,
     log_probabilities,
     predicted_codes,
+    probabilities,
 )
 
 
@@ -144,7 +144,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         ndarray of shape (n_samples, n_classes)
             The sigmoid, or the softmax, of ``temperature_`` times the scores.
         """
-        return np.exp(self.predict_log_proba(X))
+        return probabilities(self.decision_function(X), self.temperature_)
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Estimate the logarithms of the class probabilities.

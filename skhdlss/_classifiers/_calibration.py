@@ -40,10 +40,10 @@ def calibrate(
     scores: Scores, labels: Labels, intercept_rule: str, priors: Any
 ) -> Calibration:
     """Apply the intercept rule, fit the probabilities, and then apply the priors."""
-    known = np.isfinite(scores.held_out).all(axis=0)
+    known: Array = np.isfinite(scores.held_out).all(axis=0)
     held_out = np.where(known, scores.held_out, np.nan)
-    seen = Labels(labels.codes[known], labels.weights[known], labels.n_classes)
-    shift = np.zeros(len(held_out))
+    known[known] = _is_plausible(held_out[:, known], labels.take(known))
+    seen, shift = labels.take(known), np.zeros(len(held_out))
     if intercept_rule == "held_out":
         midpoints = _midpoints(held_out[:, known], seen)
         held_out -= midpoints[:, None]
@@ -62,6 +62,15 @@ def log_probabilities(scores: Array, temperature: float) -> Array:
     if scores.ndim == 1:
         return log_expit(np.multiply.outer(scaled, [-1.0, 1.0]))
     return log_softmax(scaled, axis=1)
+
+
+def probabilities(scores: Array, temperature: float) -> Array:
+    """Return probabilities that favour the predicted class, even in a near tie."""
+    result = np.exp(log_probabilities(scores, temperature))
+    codes = predicted_codes(scores)
+    rows = np.flatnonzero(result.argmax(axis=1) != codes)
+    result[rows, codes[rows]] = np.nextafter(result[rows].max(axis=1), 1)
+    return result
 
 
 def predicted_codes(scores: Array) -> Array:
@@ -87,6 +96,21 @@ def check_priors(priors: Any, n_classes: int) -> None:
             "`priors` must be 'uniform' or 'empirical' or one positive number for each "
             f"of the {n_classes} classes; got {priors!r}."
         )
+
+
+def _is_plausible(scores: Array, labels: Labels) -> Array:
+    """Say which rows score within ten times the largest median size of any class.
+
+    One corrupt cell would otherwise set the intercept and flatten every probability.
+    """
+    sizes, counts = np.abs(scores).max(axis=0), labels.counts
+    order = np.lexsort((sizes, labels.codes))
+    halves = (np.cumsum(counts) - counts * (0.5 + 1e-9))[counts > 0]
+    middles = np.searchsorted(np.cumsum(labels.weights[order]), halves)
+    limit = 10 * sizes[order[middles.clip(max=len(order) - 1)]].max(initial=0.0)
+    is_plausible = sizes <= limit
+    # Where many rows are beyond it, the rest just lie on the boundary.
+    return is_plausible | (labels.weights @ is_plausible < 0.9 * counts.sum())
 
 
 def _midpoints(scores: Array, labels: Labels) -> Array:

@@ -48,7 +48,7 @@ class_weight : dict, "balanced" or None, default=None
     moderately unequal classes; very unequal ones need ``intercept_rule="held_out"``.
 solver : {"auto", "clarabel"}, default="auto"
     "auto" is Newton's method, and Clarabel if that misses `tol`.
-tol : float, default=1e-10
+tol : float, default=1e-9
     The largest relative duality gap that is accepted without a warning.
 max_iter : int, default=200
     The most Newton steps before the fallback.""",

@@ -139,7 +139,7 @@ class DWD(BaseDWD):
         q: float = 1.0,
         class_weight: dict[Any, float] | str | None = None,
         solver: str = "auto",
-        tol: float = 1e-10,
+        tol: float = 1e-9,
         max_iter: int = 200,
     ) -> None:
         self.intercept_rule = intercept_rule

@@ -15,7 +15,7 @@ from .._sample import Labels, Sample
 from .._solvers.distance import median_distance
 from .._solvers.spaces import Space
 from .._typing import Array
-from ._calibration import Scores, by_row, calibrate, log_probabilities, predicted_codes
+from ._calibration import Scores, by_row, calibrate, predicted_codes, probabilities
 from ._docs import shared_docs
 from ._dwd import BaseDWD
 from ._geometric import Rule
@@ -88,7 +88,7 @@ class DWDCV(BaseDWD):
         q: float = 1.0,
         class_weight: dict[Any, float] | str | None = None,
         solver: str = "auto",
-        tol: float = 1e-10,
+        tol: float = 1e-9,
         max_iter: int = 200,
     ) -> None:
         self.Cs = Cs
@@ -175,4 +175,4 @@ class _KnownScores(ClassifierMixin, BaseEstimator):
         return self.classes_[predicted_codes(X)]
 
     def predict_proba(self, X: Array) -> Array:
-        return np.exp(log_probabilities(X, self.temperature))
+        return probabilities(X, self.temperature)

@@ -33,14 +33,14 @@ class Geometry:
     ----------
     space : where the solvers work.
     matrix : for the linear kernel, the rows that the space was made from.
-    first_products : for another, the kernel of the first row with every row.
+    products : for another, its matrix as computed or given.
     gamma : the kernel's coefficient.
     dropped : directions of an indefinite kernel that the space leaves out.
     """
 
     space: Space
     matrix: Matrix
-    first_products: Array | None = None
+    products: Array | None = None
     gamma: float = 1.0
     dropped: Array | None = None
 
@@ -179,7 +179,7 @@ class GeometricClassifier(BaseClassifier):
             products = self._products(gamma, values, values)
             rows.require_finite(products)
         gram, dropped = kernel_space(products, labels.weights)
-        return Geometry(gram, rows, products[0].copy(), gamma, dropped)
+        return Geometry(gram, rows, products, gamma, dropped)
 
     def _products(self, gamma: float, new: Any, training: Any) -> Array:
         return kernel_products(
@@ -201,14 +201,13 @@ class GeometricClassifier(BaseClassifier):
         )
 
         def refit(fit: int) -> Array:
-            space, weights = full.space, folds.weights[fit]
+            space, fold = full.space, labels.reweighted(folds.weights[fit])
             if not shares_space:
                 columns = None if masks is None else np.flatnonzero(masks[fit])
-                everyone = Labels(labels.codes, weights, labels.n_classes)
-                space = self._geometry(rows, everyone, columns).space
-            training, training_labels = labels.reweighted(weights)
+                space = self._geometry(rows, fold, columns).space
+            training = np.flatnonzero(fold.weights)
             with space.threads():
-                rules = self._rules(space.take(training), training_labels)
+                rules = self._rules(space.take(training), fold.take(training))
             normals = np.array([each.normal for rule in rules for each in rule])
             intercepts = np.array([[each.intercept for each in rule] for rule in rules])
             projections = space.project(space.embed(normals, training))
@@ -238,20 +237,21 @@ class GeometricClassifier(BaseClassifier):
             self.coef_ = widen(normals, columns, matrix.shape[1])
             return intercepts - normals @ rows.origin
 
-        # The intercepts are whatever gives the first row the score that it has here.
+        # The intercepts are whatever gives one ordinary row the score that it has here.
         assert isinstance(space, GramSpace)
-        first_scores = normals @ space.matrix[0] + intercepts
-        if geometry.first_products is None:
+        anchor = int(np.argmin(space.outliers))
+        anchor_scores = normals @ space.matrix[anchor] + intercepts
+        if geometry.products is None:
             coef = rows.combine(duals)
             self.coef_ = widen(coef, columns, matrix.shape[1])
-            return first_scores - coef @ rows.first_row()
+            return anchor_scores - coef @ rows.row(anchor)
         if self.kernel != "precomputed":
             values = (matrix if columns is None else matrix.take(columns, 1)).array()
             self.X_fit_ = (
                 values.tocsr(copy=True) if sparse.issparse(values) else values.copy()
             )
             self.gamma_ = geometry.gamma
-        return first_scores - duals @ geometry.first_products
+        return anchor_scores - duals @ geometry.products[anchor]
 
     def _project(self, matrix: Matrix) -> Array:
         if hasattr(self, "coef_"):

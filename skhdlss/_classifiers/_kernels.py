@@ -53,7 +53,7 @@ def kernel_products(
 
 
 def kernel_space(products: Array, weights: Array) -> tuple[GramSpace, Array | None]:
-    """Return the space of a kernel matrix, which is overwritten.
+    """Return the space of a kernel matrix.
 
     Rounding can leave a kernel slightly indefinite. Its negative directions are then
     dropped, and returned so that they can be taken out of the dual weights.

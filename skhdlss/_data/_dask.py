@@ -45,8 +45,8 @@ class DaskMatrix(Matrix):
     def centred(self, by_column: bool = False) -> Matrix:
         return DaskMatrix(self._values, is_centred=True)
 
-    def first_row(self) -> Array:
-        return self.origin if self._is_centred else super().first_row()
+    def row(self, index: int) -> Array:
+        return self.origin if self._is_centred and not index else super().row(index)
 
     def cached(self) -> Matrix:
         # No more values than an n x n result holds, or than one block.

@@ -148,9 +148,9 @@ class Matrix(ABC):
         values = self.array()
         return values.toarray() if sparse.issparse(values) else values
 
-    def first_row(self) -> Array:
-        """Return the first row as the user gave it, origin included."""
-        return self.take(slice(1), ROWS).dense()[0] + self.origin
+    def row(self, index: int) -> Array:
+        """Return a row as the user gave it, origin included."""
+        return self.take(slice(index, index + 1), ROWS).dense()[0] + self.origin
 
     def combine(self, weights: Array) -> Array:
         """Return `weights @ X`."""

@@ -62,8 +62,15 @@ def _is_real_table(X: Any) -> bool:
 
 
 def _read_dask(X: Any) -> Matrix:
+    from dask.array.utils import meta_from_array
+
     from ._dask import DaskMatrix
 
+    if sparse.issparse(meta_from_array(X)):
+        raise ValueError(
+            "X is a Dask array of sparse chunks. Pass one SciPy sparse matrix, or make "
+            "the chunks dense with `map_blocks`."
+        )
     if np.isnan(X.shape).any():
         raise ValueError(
             "X is a Dask array of unknown shape. Call `X.compute_chunk_sizes()` first."

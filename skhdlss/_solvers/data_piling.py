@@ -72,7 +72,11 @@ def _least_squares(
             scores[i],
             duals[i],
             partial(
-                least_squares_influence, system, side, weights * (side - scores[i])
+                least_squares_influence,
+                space,
+                system,
+                side,
+                weights * (side - scores[i]),
             ),
         )
         for i, side in enumerate(signs)

@@ -111,7 +111,7 @@ def solve_with_factors(
         kept = matrix
         if masks is not None:
             kept = matrix.take(np.flatnonzero(masks[fit]), 1).cached()
-        fold = Labels(labels.codes, folds.weights[fit], labels.n_classes)
+        fold = labels.reweighted(folds.weights[fit])
         summary = summarise(kept, RowParts.whole(fold))
         residuals = Residuals.standardised(kept, fold, summary)
         residuals.products = products

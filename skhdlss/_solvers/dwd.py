@@ -230,9 +230,7 @@ def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Sol
         float(np.mean(point.scores - space.project(normal))),
         point.scores,
         dual,
-        partial(
-            ridge_influence, space, signs, ridge, forces, reach=np.ptp(point.scores)
-        ),
+        partial(ridge_influence, space, signs, ridge, forces),
         point.gap,
         max(n_iter, 1),
         knee=problem.knee,

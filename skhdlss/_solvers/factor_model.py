@@ -23,6 +23,7 @@ from .residuals import Residuals
 
 LEAST_SPECIFIC_VARIANCE = 0.01
 MAX_STEPS = 2000
+_PATIENCE = 100
 _TOLERANCE = 1e-4
 FEW_COLUMNS = 64
 _SPARE_VECTORS = 3
@@ -126,13 +127,20 @@ def fit_factor_model(start: Components, max_steps: int = MAX_STEPS) -> FactorMod
     n_varying = np.count_nonzero(start.residuals.scales)
     noise = (n_varying - start.values[:n_factors].sum()) / (n_varying - n_factors)
     noise = max(noise, LEAST_SPECIFIC_VARIANCE)
-    if start.correlations is None:
-        return _fit_wide(start, noise, max_steps)
-    strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - noise, 0.0))
-    model = _fit_dense(
-        start.correlations, start.vectors[:n_factors] * strengths, max_steps
-    )
-    return model.widened(np.flatnonzero(start.residuals.scales), n_columns)
+    varying, correlations = np.flatnonzero(start.residuals.scales), start.correlations
+    if correlations is None:
+        # Steps crawl only when the columns are few for the factors. R is then small,
+        # and the dense method has momentum.
+        can_switch = n_varying <= 4 * len(start.vectors.T) and max_steps > _PATIENCE
+        model = _fit_wide(start, noise, _PATIENCE if can_switch else max_steps)
+        if model.converged or not can_switch:
+            return model
+        correlations = start.residuals.take(varying).correlations()
+        loadings = model.loadings[:, varying]
+    else:
+        strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - noise, 0.0))
+        loadings = start.vectors[:n_factors] * strengths
+    return _fit_dense(correlations, loadings, max_steps).widened(varying, n_columns)
 
 
 def _count_factors(values: Array, longer_side: int) -> int:

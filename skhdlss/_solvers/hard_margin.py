@@ -118,11 +118,14 @@ def _interpolate(
     # Working on the rows, not their products, keeps narrow margins accurate.
     points, targets = space.matrix.dense()[support], signs[support]
     centre = points.mean(axis=0)
-    inverse = np.linalg.pinv(points - centre, rtol=1e-13)
-    normal = inverse @ (targets - targets.mean())
-    dual = np.zeros(space.n_rows)
-    dual[support] = normal @ inverse
-    return normal, targets.mean() - normal @ centre, dual
+    points, level = points - centre, targets.mean()
+    inverse = np.linalg.pinv(points, rtol=1e-13)
+    normal, dual = inverse @ (targets - level), np.zeros(space.n_rows)
+    # X multiplies an error in the dual twice over, so a second round removes it.
+    for _ in range(2):
+        dual[support] += (normal - dual[support] @ points) @ inverse
+        dual[support] -= dual[support].mean()
+    return normal, level - normal @ centre, dual
 
 
 def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution | None:

@@ -65,18 +65,10 @@ def group_batches(groups: Array | None, n_rows: int) -> Iterator[Array]:
 
 
 def ridge_influence(
-    space: Space,
-    signs: Array,
-    ridge: Array,
-    forces: Array,
-    labels: Labels,
-    reach: float = np.inf,
+    space: Space, signs: Array, ridge: Array, forces: Array, labels: Labels
 ) -> Influence:
-    """Return the influence of each row on a rule with this ridge and these forces.
-
-    A change of score beyond `reach` shows that one Newton step has overshot.
-    """
-    shares, groups = shares_by_side(signs, labels.weights), labels.groups
+    """Return the influence of each row on a rule with this ridge and these forces."""
+    shares, groups = _typical_shares(space, signs, labels), labels.groups
     is_saturated = np.isinf(ridge) & (forces != 0)
     if is_saturated.any() and ridge.min() < 1e-4 * space.scale:
         space = space.coordinates()  # The Gram form cannot span so wide a range.
@@ -88,16 +80,21 @@ def ridge_influence(
         own, shifts = _primal_changes(system, forces, shares, groups)
     else:
         own, shifts = _support_changes(space, ridge == 0, forces, shares, groups)
-    return _pooled(own, shifts, is_saturated | (np.abs(own) > reach), labels)
+    return _pooled(own, shifts, is_saturated, labels)
 
 
 def least_squares_influence(
-    system: CoordinateSystem, signs: Array, forces: Array, labels: Labels
+    space: Space, system: CoordinateSystem, signs: Array, forces: Array, labels: Labels
 ) -> Influence:
     """Return the influence of each row on a least-squares fit with no ridge."""
-    shares = shares_by_side(signs, labels.weights)
+    shares = _typical_shares(space, signs, labels)
     own, shifts = _primal_changes(system, forces, shares, labels.groups)
     return _pooled(own, shifts, np.zeros(len(own), dtype=bool), labels)
+
+
+def _typical_shares(space: Space, signs: Array, labels: Labels) -> Array:
+    """Weight each side's rows to stand for its new ones, which outliers do not."""
+    return shares_by_side(signs, labels.weights * np.where(space.outliers, 1e-30, 1.0))
 
 
 def _gram_changes(
@@ -206,12 +203,15 @@ def _typical_changes(
     return -over_groups(says.mean(axis=0) * released)
 
 
-def _pooled(own: Array, shifts: Array, erratic: Array, labels: Labels) -> Influence:
-    """Give each row the mean shift of its class.
+def _pooled(own: Array, shifts: Array, saturated: Array, labels: Labels) -> Influence:
+    """Give each row the mean shift of its class, unless its own is erratic.
 
-    In DWD a row below the knee pulls with a fixed force that nothing may oppose. Its
-    shift, or that of the row that held it, can be of any size; such rows keep theirs.
+    In DWD a saturated row, below the knee, pulls with a fixed force that nothing may
+    oppose. Its shift can be of any size, as can an outlier's.
     """
+    sizes = np.sort(np.abs(shifts[shifts != 0]))
+    typical = sizes[len(sizes) // 2] if len(sizes) else 0.0
+    erratic = saturated | (np.abs(shifts) > 100 * typical)
     weights = labels.weights * ~erratic
     totals = np.bincount(labels.codes, weights * shifts)
     means = totals / np.maximum(np.bincount(labels.codes, weights), 1e-300)

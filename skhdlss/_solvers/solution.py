@@ -73,7 +73,7 @@ class Solution:
         """Restate in `space` a solution found in `space.coordinates()`."""
         if not isinstance(space, GramSpace):
             return self
-        intercept = np.mean(self.scores - space.project(self.dual))
+        intercept = np.median(self.scores - space.project(self.dual))
         return replace(self, normal=self.dual, intercept=float(intercept))
 
 

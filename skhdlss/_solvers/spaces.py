@@ -82,6 +82,17 @@ class Space(ABC):
             self.project(self.combine(np.eye(1, self.n_rows)[0]))
         )
 
+    @cached_property
+    def outliers(self) -> Array:
+        """Whether each row lies over ten times as far out as a typical one."""
+        norms = self.squared_norms()
+        mean = self.combine(np.full(self.n_rows, 1 / self.n_rows))
+        # An outlier drags the mean, so measure from the row nearest to it.
+        middle = int(np.argmin(norms - 2 * self.project(mean)))
+        centre = self.combine(np.eye(1, self.n_rows, middle)[0])
+        radii = norms - 2 * self.project(centre) + norms[middle]
+        return radii > 100 * max(np.sort(radii)[self.n_rows // 2], self.resolution)
+
     def threads(self) -> AbstractContextManager[None]:
         """Return the context in which to solve."""
         return nullcontext()
@@ -260,7 +271,8 @@ class CoordinateSpace(Space):
     def representer(self, vector: Array) -> Array:
         """Return the least coefficients, summing to zero, that combine to `vector`."""
         system = CoordinateSystem(self.matrix, np.ones(self.n_rows), penalised=False)
-        return system.representer(vector)
+        rough = system.representer(vector)
+        return rough + system.representer(vector - self.combine(rough))
 
     @cached_property
     def _squared_norms(self) -> Array:

@@ -182,8 +182,8 @@ def _one_against_rest(rule: Any) -> list[Any]:
     if not hasattr(rule, "coef_") or hasattr(rule, "decision_function_shape"):
         raise ValueError(
             f"{type(rule).__name__} has no linear direction for each of its "
-            f"{n_classes} classes. Use a linear model, inside OneVsRestClassifier if "
-            "it compares pairs of classes."
+            f"{n_classes} classes. Use a linear model and kernel, inside "
+            "OneVsRestClassifier if it compares pairs of classes."
         )
     intercepts = np.broadcast_to(rule.intercept_, n_classes)
     return [_ClassRule(rule.coef_[k], intercepts[k]) for k in range(n_classes)]

@@ -119,7 +119,9 @@ def rank_features(
     rng = make_rng(random_state)
     estimator = seeded(estimator, rng)
     if feature_names is None:
-        feature_names = getattr(X, "columns", None)
+        # The `columns` of an Arrow table are its data.
+        is_arrow = hasattr(type(X), "column_names")
+        feature_names = getattr(X, "column_names" if is_arrow else "columns", None)
     X = without_names(estimator, X)
     matrix, rows = read_matrix(X), read_rows(X, y, groups)
     names = _read_names(feature_names, matrix.shape[1])

@@ -308,3 +308,16 @@ def test_svm_separates_spectra_under_a_large_varying_baseline(n_rows, n_columns)
     model = HardMarginSVM().fit(X, y)
     assert model.separable_
     assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize("n_columns", [60, 100])
+def test_many_factors_for_the_columns_still_reach_a_fixed_point(n_columns):
+    X, y = np.random.default_rng(0).normal(size=(70, n_columns)), np.arange(70) % 2
+    X[0] *= 100
+    model = FactorModelLDA().fit(X, y)
+    residual = np.corrcoef((X - means_of(X, y)[y]).T) - np.diag(
+        model.specific_variances_
+    )
+    strengths = (model.loadings_**2).sum(axis=0)
+    assert model.n_factors_ > 5
+    assert_close(residual @ model.loadings_, model.loadings_ * strengths, 1e-5)
