@@ -40,7 +40,7 @@ def calibrate(
     scores: Scores, labels: Labels, intercept_rule: str, priors: Any
 ) -> Calibration:
     """Apply the intercept rule, fit the probabilities, and then apply the priors."""
-    known: Array = np.isfinite(scores.held_out).all(axis=0)
+    known = np.asarray(np.isfinite(scores.held_out).all(axis=0))
     held_out = np.where(known, scores.held_out, np.nan)
     known[known] = _is_plausible(held_out[:, known], labels.take(known))
     seen, shift = labels.take(known), np.zeros(len(held_out))

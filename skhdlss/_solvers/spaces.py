@@ -270,9 +270,12 @@ class CoordinateSpace(Space):
 
     def representer(self, vector: Array) -> Array:
         """Return the least coefficients, summing to zero, that combine to `vector`."""
-        system = CoordinateSystem(self.matrix, np.ones(self.n_rows), penalised=False)
-        rough = system.representer(vector)
-        return rough + system.representer(vector - self.combine(rough))
+        rough = self._least_squares.representer(vector)
+        return rough + self._least_squares.representer(vector - self.combine(rough))
+
+    @cached_property
+    def _least_squares(self) -> CoordinateSystem:
+        return CoordinateSystem(self.matrix, np.ones(self.n_rows), penalised=False)
 
     @cached_property
     def _squared_norms(self) -> Array:
