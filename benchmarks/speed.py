@@ -128,7 +128,7 @@ def options():
         cases = [("intercept_rule", "held_out", 1.2)]
         if kind in (MeanDifference, HardMarginSVM):
             cases.append(("intercept_rule", "corrected", 1.2))
-        for value, goal in (200, 2), ("higher_criticism", 2), ("bound", 5):
+        for value, goal in (200, 2), (10_000, 2), ("higher_criticism", 2), ("bound", 5):
             cases.append(("selection", value, goal if is_lda else None))
         for key, value, goal in cases:
             label = f"{kind.__name__} {value}"

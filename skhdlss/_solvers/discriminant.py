@@ -62,6 +62,8 @@ def solve_diagonal(
     if masks is None:
         return _solve_diagonal(matrix, parts)
     used = np.flatnonzero(masks.any(axis=0))
+    if len(used) > matrix.shape[1] / 3:  # Gathering them would cost more than it saves.
+        return _solve_diagonal(matrix, parts, masks)
     rule = _solve_diagonal(matrix.take(used, 1).cached(), parts, masks[:, used])
     return replace(rule, coef=widen(rule.coef, used, matrix.shape[1]))
 
