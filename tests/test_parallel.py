@@ -1,9 +1,7 @@
-import operator
 import sys
 import threading
 
 import joblib
-import numpy as np
 import pytest
 import sklearn
 
@@ -42,17 +40,3 @@ def test_workers_get_the_callers_configuration():
     with sklearn.config_context(working_memory=77):
         configs = map_tasks(sklearn.get_config, [(), ()], n_jobs=2)
     assert [config["working_memory"] for config in configs] == [77, 77]
-
-
-def test_tasks_run_on_dask_workers(capsys):
-    from distributed import Client, get_worker
-
-    squares = np.arange(1000) ** 2
-    tasks = [(squares, index) for index in range(20)]
-    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
-    with Client(processes=False, **options), joblib.parallel_config("dask"):
-        results = map_tasks(operator.getitem, tasks, n_jobs=2, progress=True)
-        workers = map_tasks(lambda: get_worker().address, [(), ()], n_jobs=2)
-    assert results == [index**2 for index in range(20)]
-    assert all(address.startswith("inproc://") for address in workers)
-    assert "20/20" in capsys.readouterr().err

@@ -62,12 +62,12 @@ def test_a_cluster_gives_the_dense_result(kind, chunks, client):
     assert_close(model.predict_proba(lazy), kind().fit(X, y).predict_proba(X))
 
 
-def test_studies_and_permutation_tests_run_on_the_cluster(client):
+def test_studies_and_permutation_tests_run_on_the_cluster(client, capsys):
     X, y = classes([10, 10], 200)
 
     def run(n_jobs):
         population = HDLSSGeometricGenerator(n_features=100, random_state=0)
-        options = {"n_jobs": n_jobs, "random_state": 0, "progress": False}
+        options = {"n_jobs": n_jobs, "random_state": 0, "progress": True}
         study = run_study(
             [DWD(), MeanDifference()], [population], n_repeats=6, **options
         )
@@ -83,6 +83,9 @@ def test_studies_and_permutation_tests_run_on_the_cluster(client):
     with joblib.parallel_config(backend="dask"):
         study, null = run(-1)
     assert tasks_done() > before
+    bars = capsys.readouterr().err
+    assert "Study: 100%" in bars
+    assert "Permuting: 100%" in bars
     expected_study, expected_null = run(None)
     pd.testing.assert_frame_equal(study, expected_study)
     assert_close(null, expected_null)

@@ -5,8 +5,6 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client
-from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from sklearn import config_context
@@ -263,15 +261,6 @@ def test_a_pipeline_may_encode_columns_of_text(wide):
 def test_workers_do_not_change_the_result(wide, estimator):
     expected = values(run(estimator, *wide, 30))
     assert_allclose(values(run(estimator, *wide, 30, n_jobs=2)), expected, rtol=1e-12)
-
-
-def test_dask_workers_do_not_change_the_result(wide):
-    estimators = MeanDifference(), DWD(), NaiveBayesLDA()
-    expected = [values(run(estimator, *wide, 30)) for estimator in estimators]
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with Client(processes=False, **options), parallel_config("dask"):
-        found = [values(run(each, *wide, 30, n_jobs=2)) for each in estimators]
-    assert_allclose(found, expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize(
