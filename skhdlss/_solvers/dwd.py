@@ -73,6 +73,14 @@ class _Point:
         dual -= space.norm_bound(space.combine(self.forces * factors))
         self.gap = float(max(1 - dual / self.loss, 0.0))
 
+    def damped_curvature(self, exponent: float, damping: float) -> Array:
+        """Return sV″, lending some to rows below the knee, where the loss is straight.
+
+        Without it a Newton step would throw such a row far past the knee.
+        """
+        depth = (exponent + 1) * (1 - self.margins / self.distances)
+        return self.curvature * (damping / (damping + depth))
+
 
 def solve_dwd(
     space: Space,
@@ -158,13 +166,8 @@ def _ridge_start(space: Space, problem: Problem) -> tuple[Array, float]:
 
 def _step(space: Space, problem: Problem, point: _Point, tol: float) -> _Point | None:
     """Take a Newton step and a line search, or return None if neither helps."""
-    normal, curvature = point.normal, point.curvature
-    if point.unit == problem.knee:
-        # Below the knee the loss is straight. Lending it some curvature while the gap
-        # is wide keeps such a row from being thrown far past the knee.
-        depth = (problem.exponent + 1) * (1 - point.margins / point.distances)
-        damping = 0.03 * min(max(point.gap, 1e-16), 1.0) ** 0.5
-        curvature = curvature * np.where(depth > 0, damping / (damping + depth), 1.0)
+    normal, damping = point.normal, 0.03 * min(max(point.gap, 1e-16), 1.0) ** 0.5
+    curvature = point.damped_curvature(problem.exponent, damping)
     strength = max(point.strength, 1e-14 * curvature.max() * point.unit**2)
     system = space.factor(strength / np.maximum(curvature, 1e-30 * curvature.max()))
     vectors, intercepts = system.solve(
@@ -212,31 +215,32 @@ def _step(space: Space, problem: Problem, point: _Point, tol: float) -> _Point |
 
 
 def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Solution:
-    signs, curvature = problem.signs, point.curvature
+    signs, shift = problem.signs, _central_shift(problem, point.scores)
+    if shift:
+        centred = _Point(space, problem, point.normal, point.intercept + shift)
+        point, centred.gap = centred, point.gap
+    curvature = point.damped_curvature(problem.exponent, 0.01)
     # Inside the sphere λ is 0, and a slight ridge keeps the held-out system regular.
-    strength = max(point.strength, 1e-9 * curvature.max() * space.scale)
+    strength = max(point.strength, 1e-9 * point.curvature.max() * space.scale)
+    ridge = strength / np.maximum(curvature, 1e-100 * curvature.max())
     # A free intercept can come to rest with a row on the knee, to either side of it.
-    is_curved = point.margins > problem.knee * (1 + 1e-5)
-    with np.errstate(divide="ignore"):
-        ridge = np.where(is_curved, strength / curvature, np.inf)
+    saturated = point.margins < problem.knee * (1 + 1e-5)
     forces, normal, dual = point.forces / strength, point.normal, point.normal
     if isinstance(space, CoordinateSpace):
         dual = space.representer(normal)
         if normal @ normal < 1 - 1e-9:
             # Inside the sphere nothing keeps w within the span of the rows.
             normal = space.combine(dual)
-    solution = Solution(
+    return Solution(
         normal,
         float(np.mean(point.scores - space.project(normal))),
         point.scores,
         dual,
-        partial(ridge_influence, space, signs, ridge, forces),
+        partial(ridge_influence, space, signs, ridge, forces, saturated=saturated),
         point.gap,
         max(n_iter, 1),
         knee=problem.knee,
     )
-    shift = _central_shift(problem, point.scores)
-    return solution.moved(shift) if shift else solution
 
 
 def _central_shift(problem: Problem, scores: Array) -> float:

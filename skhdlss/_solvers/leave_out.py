@@ -65,22 +65,22 @@ def group_batches(groups: Array | None, n_rows: int) -> Iterator[Array]:
 
 
 def ridge_influence(
-    space: Space, signs: Array, ridge: Array, forces: Array, labels: Labels
+    space: Space,
+    signs: Array,
+    ridge: Array,
+    forces: Array,
+    labels: Labels,
+    saturated: Array | bool = False,
 ) -> Influence:
     """Return the influence of each row on a rule with this ridge and these forces."""
     shares, groups = _typical_shares(space, signs, labels), labels.groups
-    is_saturated = np.isinf(ridge) & (forces != 0)
-    if is_saturated.any() and ridge.min() < 1e-4 * space.scale:
-        space = space.coordinates()  # The Gram form cannot span so wide a range.
     if isinstance(space, GramSpace):
         own, shifts = _gram_changes(space, ridge, forces, shares, groups)
     elif isinstance(space, CoordinateSpace) and ridge.all():
-        # The intercept needs some weight even if every ridge is infinite.
-        system = space.factor(np.minimum(ridge, _LARGE_RIDGE * space.scale))
-        own, shifts = _primal_changes(system, forces, shares, groups)
+        own, shifts = _primal_changes(space.factor(ridge), forces, shares, groups)
     else:
         own, shifts = _support_changes(space, ridge == 0, forces, shares, groups)
-    return _pooled(own, shifts, is_saturated, labels)
+    return _pooled(own, shifts, saturated, labels)
 
 
 def least_squares_influence(
@@ -89,7 +89,7 @@ def least_squares_influence(
     """Return the influence of each row on a least-squares fit with no ridge."""
     shares = _typical_shares(space, signs, labels)
     own, shifts = _primal_changes(system, forces, shares, labels.groups)
-    return _pooled(own, shifts, np.zeros(len(own), dtype=bool), labels)
+    return _pooled(own, shifts, False, labels)
 
 
 def _typical_shares(space: Space, signs: Array, labels: Labels) -> Array:
@@ -203,7 +203,9 @@ def _typical_changes(
     return -over_groups(says.mean(axis=0) * released)
 
 
-def _pooled(own: Array, shifts: Array, saturated: Array, labels: Labels) -> Influence:
+def _pooled(
+    own: Array, shifts: Array, saturated: Array | bool, labels: Labels
+) -> Influence:
     """Give each row the mean shift of its class, unless its own is erratic.
 
     In DWD a saturated row, below the knee, pulls with a fixed force that nothing may
