@@ -1,5 +1,6 @@
 """The scores that any model gives to rows, seen in training or held out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,11 @@ def held_out_scores(estimator: Any, X: Any, rows: Rows, codes: Array) -> Array:
     if isinstance(estimator, BaseClassifier):
         return np.atleast_2d(refit(estimator, X, y, rows.groups).held_out_scores_.T)
     sample = rows.sample(codes)
+    if sample.distinct.tied is not None:
+        # Another model cannot hold out part of a row, so tied copies are dealt singly.
+        is_tied = sample.distinct.tied[sample.positions]
+        copies = np.where(is_tied, len(codes) + np.arange(len(codes)), rows.copies)
+        sample = replace(rows, copies=copies).sample(codes)
     scores = np.full(sample.given.signs.shape, np.nan)
     for tested in make_folds(None, sample, needs_variances=False).given_tested[1:]:
         fitted = refit(estimator, X, y, rows.groups, np.flatnonzero(~tested))

@@ -358,3 +358,10 @@ def test_errors_name_their_cause(wide, changes, message):
     arguments = {"estimator": DWD(), "X": wide[0], "y": wide[1]} | changes
     with pytest.raises(ValueError, match=message):
         diproperm(**arguments)
+
+
+def test_another_model_holds_out_chance_ties_one_by_one():
+    y = np.repeat([0, 1], 50)
+    marker = np.where(np.arange(100) % 50 < 10, 1.0 - y, y)[:, None]
+    result = run(RidgeClassifier(), marker, y, statistic="auc")
+    assert result.statistic == pytest.approx(roc_auc_score(y, marker))
