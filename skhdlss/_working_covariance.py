@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from ._arguments import check_count
-from ._solvers.factor_model import LEAST_SPECIFIC_VARIANCE
+from ._solvers.factor_model import specific_variances
 from .datasets._covariance import Covariance, Diagonal, Factor
 from .datasets._given import check_covariance
 
@@ -60,10 +60,7 @@ def fit_factors(truth: Covariance, n_factors: int) -> Factor:
         values, rotation = np.linalg.eigh(reduced_correlation(basis) @ basis.T)
         vectors = rotation[:, -n_factors:].T @ basis
         loadings = vectors.T * np.sqrt(np.maximum(values[-n_factors:], 0))
-        previous = uniqueness
-        uniqueness = np.maximum(
-            1 - np.sum(loadings**2, axis=1), LEAST_SPECIFIC_VARIANCE
-        )
+        previous, uniqueness = uniqueness, specific_variances(loadings.T)
         if np.abs(uniqueness - previous).max() < 1e-10:
             break
     return Factor(loadings * deviations[:, None], uniqueness * truth.variances)

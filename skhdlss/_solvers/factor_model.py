@@ -150,7 +150,8 @@ def _count_factors(values: Array, longer_side: int) -> int:
     return int(np.count_nonzero(singular > factor * np.median(singular)))
 
 
-def _specific_variances(loadings: Array) -> Array:
+def specific_variances(loadings: Array) -> Array:
+    """Return the ψ that best fits these loadings, one factor a row."""
     explained = np.einsum("aj,aj->j", loadings, loadings)
     return np.maximum(1 - explained, LEAST_SPECIFIC_VARIANCE)
 
@@ -161,14 +162,14 @@ def _has_settled(new: Array, old: Array) -> bool:
 
 def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorModel:
     n_factors, n_columns = loadings.shape
-    specific = _specific_variances(loadings)
+    specific = specific_variances(loadings)
     top = (n_columns - n_factors, n_columns - 1)
     trial, run = specific, 0
     with small_algebra(n_columns):
         for step in range(1, max_steps + 1):
             values, vectors = eigh(correlations - np.diag(trial), subset_by_index=top)
             loadings = (vectors * np.sqrt(np.maximum(values, 0.0))).T[::-1]
-            previous, specific = specific, _specific_variances(loadings)
+            previous, specific = specific, specific_variances(loadings)
             if _has_settled(specific, trial):
                 return FactorModel(loadings, specific, step)
             # With many factors for the columns the steps crawl. They are projected
@@ -213,7 +214,7 @@ def _fit_wide(start: Components, noise: float, max_steps: int) -> FactorModel:
             images[:n_factors]
         )
         loadings = _loadings(products, strengths[:n_factors], specific)
-        return [], [loadings, _specific_variances(loadings)]
+        return [], [loadings, specific_variances(loadings)]
 
     loadings, specific = residuals.matrix.map_strips(
         final_strip, residuals.scales, specific, depth=2 * n_factors
@@ -237,7 +238,7 @@ def _sweep(
     """Update ψ on one strip, and add its share of WV, VᵀV and VᵀΨV."""
     residuals = Residuals(strip.cached(), labels, scales)
     products = residuals.combine(images)
-    specific = _specific_variances(
+    specific = specific_variances(
         _loadings(products[:n_factors], strengths[:n_factors], specific)
     )
     vectors = products / (strengths[:, None] + specific)
