@@ -225,15 +225,17 @@ def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Sol
     ridge = strength / np.maximum(curvature, 1e-100 * curvature.max())
     # A free intercept can come to rest with a row on the knee, to either side of it.
     saturated = point.margins < problem.knee * (1 + 1e-5)
-    forces, normal, dual = point.forces / strength, point.normal, point.normal
+    forces = point.forces / strength
+    normal, intercept, dual = point.normal, point.intercept, point.normal
     if isinstance(space, CoordinateSpace):
         dual = space.representer(normal)
         if normal @ normal < 1 - 1e-9:
             # Inside the sphere nothing keeps w within the span of the rows.
             normal = space.combine(dual)
+            intercept = float(np.mean(point.scores - space.project(normal)))
     return Solution(
         normal,
-        float(np.mean(point.scores - space.project(normal))),
+        float(intercept),
         point.scores,
         dual,
         partial(ridge_influence, space, signs, ridge, forces, saturated=saturated),
