@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 
 from skhdlss import (
@@ -37,6 +39,16 @@ def assert_close(actual, expected, tolerance=1e-8):
     """Compare relative to the largest expected value."""
     scale = np.nanmax(np.abs(expected), initial=0.0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
+
+
+def traced(call):
+    """Return the peak bytes that a call allocates, and its result."""
+    tracemalloc.start()
+    try:
+        result = call()
+        return tracemalloc.get_traced_memory()[1], result
+    finally:
+        tracemalloc.stop()
 
 
 def recalls(model, X, y):

@@ -1,7 +1,5 @@
 """Small inputs that break similar libraries, each with its right result."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +23,7 @@ from tests.helpers import (
     classes,
     recalls,
     rules,
+    traced,
 )
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
@@ -46,10 +45,7 @@ def noise(*shape, seed=1):
 def test_wide_noise_fits_in_a_few_times_its_size(kind, wide):
     X = noise(20, 30_000)
     kind().fit(*wide)  # Whatever is loaded on first use is not the fit's.
-    tracemalloc.start()
-    kind().fit(X, wide[1])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak, _ = traced(lambda: kind().fit(X, wide[1]))
     assert peak < 4 * X.nbytes
 
 

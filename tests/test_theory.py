@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -14,6 +12,7 @@ from skhdlss.theory import (
     limit_angle,
     second_kind_bound,
 )
+from tests.helpers import traced
 
 D = 60
 RNG = np.random.default_rng(0)
@@ -139,10 +138,7 @@ def test_bounds_at_ten_thousand_features_match_the_ar1_spectrum_in_little_memory
     d = 10_000
     population = HDLSSGeometricGenerator(d, signal="spike", c=0.1, noise="ar1")
     population.sample(1, 1)  # Imports are not measured.
-    tracemalloc.start()
-    bounds = both_bounds(population, 100, 100)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak, bounds = traced(lambda: both_bounds(population, 100, 100))
     second = 100 / (2 * np.sqrt(3 * (100 + d / 50)))
     expected = [0.3 * np.sqrt(100 / 0.75), second, second]
     assert_allclose(norm.isf(bounds), expected, rtol=2e-6)

@@ -1,7 +1,5 @@
 """Every storage of X gives the dense float64 result, in little extra memory."""
 
-import tracemalloc
-
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -19,7 +17,7 @@ from skhdlss import (
 )
 from skhdlss._data import _dense, _matrix, first_copies, wrap
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
-from tests.helpers import INSEPARABLE, SIX, assert_close, classes, name
+from tests.helpers import INSEPARABLE, SIX, assert_close, classes, name, traced
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
 
@@ -114,11 +112,7 @@ def test_a_full_sparse_matrix_far_from_zero_loses_no_digits(kind, wide):
 
 
 def peak_bytes(call):
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    return traced(call)[0]
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 import dataclasses
 import pickle
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy import linalg, stats
 from scipy.sparse.linalg import LinearOperator
 
 from skhdlss.datasets import HDLSSGeometricGenerator, make_hdlss_classification
+from tests.helpers import traced
 
 D = 12
 LOADINGS = np.random.default_rng(0).normal(size=(D, 2))
@@ -137,12 +137,13 @@ def test_rows_form_a_simplex_unless_they_share_factors(noise):
 @pytest.mark.parametrize("noise", NAMED)
 def test_memory_is_linear_in_the_dimension(noise):
     HDLSSGeometricGenerator(10, noise=noise).sample()  # Imports are not measured.
-    tracemalloc.start()
-    population = HDLSSGeometricGenerator(200_000, noise=noise, random_state=0)
-    population.sample(2, 2)
-    restored = population.covariance @ population.bayes_direction
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+
+    def use():
+        population = HDLSSGeometricGenerator(200_000, noise=noise, random_state=0)
+        population.sample(2, 2)
+        return population.covariance @ population.bayes_direction
+
+    peak, restored = traced(use)
     assert peak < 30 * 8 * 200_000
     assert_allclose(restored, 1, rtol=1e-7)
 

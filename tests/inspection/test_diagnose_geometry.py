@@ -1,4 +1,3 @@
-import tracemalloc
 from itertools import permutations
 
 import dask.array as da
@@ -16,6 +15,7 @@ from skhdlss.inspection import diagnose_geometry
 from skhdlss.inspection._moments import estimate_moments
 from skhdlss.inspection._spaces import row_geometry
 from skhdlss.metrics import angle_to_truth, expected_error
+from tests.helpers import traced
 
 
 def numbers(report):
@@ -190,10 +190,7 @@ def test_storage_and_units_do_not_matter(wide, store, unit, n_features):
 @pytest.mark.parametrize("shape", [(50_000, 5), (10, 50_000)])
 def test_no_square_of_the_long_side_is_formed(shape):
     X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
-    tracemalloc.start()
-    report = diagnose_geometry(X, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak, report = traced(lambda: diagnose_geometry(X, y))
     assert peak < 60e6
     assert report.noise_variance == pytest.approx(1, abs=0.01)
 
