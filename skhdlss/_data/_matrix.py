@@ -252,38 +252,28 @@ class Matrix(ABC):
     def _inner_products(self, axis: int, scales: Array | None) -> Array:
         side = self.shape[1 - axis]
         check_square_side(side, self.shape)
+        # Each block costs a pass over the result, so a block is at least as large.
+        return self._sum_products(axis, scales, max(BLOCK_SIZE, 2 * side**2))
+
+    def _sum_products(self, axis: int, scales: Array | None, size: int) -> Array:
+        """Add up the outer products of the lines along `axis`, in blocks of `size`."""
 
         def block_products(block: Matrix, *scale: Array) -> Pieces:
             values = block.array() if axis == COLUMNS else block.array().T
-            return [_outer(values * scale[0] if scale else values)], []
+            values = values * scale[0] if scale else values
+            return [values @ values.T], []
 
-        # Each block costs a pass over the result, so a block is at least as large.
-        width = self._width(axis, max(BLOCK_SIZE, 2 * side**2), scales is None)
+        width = self._width(axis, size, scales is None)
         aligned = [] if scales is None else [scales]
         return self._map(block_products, axis, aligned, width)[0][0]
 
 
-def _left_product(left: Array, values: Any) -> Array:
-    if left.ndim == 2 and len(left) <= 3 and not sparse.issparse(values):
+def _left_product(left: Array, values: Array) -> Array:
+    if left.ndim == 2 and len(left) <= 3:
         # So few rows go quicker one at a time: a matrix product first packs `values`.
         return (left[:, None] @ values)[:, 0]
     return left @ values
 
 
-def _squared_norms(values: Any) -> Array:
-    if sparse.issparse(values):
-        return (values * values).sum(axis=1)
+def _squared_norms(values: Array) -> Array:
     return np.einsum("ij,ij->i", values, values)
-
-
-def _outer(values: Any) -> Array:
-    """Return `values @ values.T` as a dense array."""
-    if not sparse.issparse(values):
-        return values @ values.T
-    # A column costs the square of its count of entries, so BLAS is quicker on the few
-    # columns (common words, say) that are well filled.
-    values = values.tocsc()
-    filled = np.diff(values.indptr) > 0.1 * values.shape[0]
-    if not filled.any():
-        return (values @ values.T).toarray()
-    return _outer(values[:, filled].toarray()) + _outer(values[:, ~filled])

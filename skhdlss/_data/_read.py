@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from ._dense import DenseMatrix
 from ._matrix import Matrix
-from ._sparse import SparseMatrix
+from ._sparse import SparseMatrix, canonical, with_data
 
 _REAL_KINDS = "biuf"
 
@@ -46,12 +46,10 @@ def wrap(values: Any) -> Matrix:
     """Present a checked array, dense or sparse, as a `Matrix`."""
     if not sparse.issparse(values):
         return DenseMatrix(values)
-    kind = sparse.csc_array if values.format == "csc" else sparse.csr_array
-    values = kind(values)
-    if not values.has_canonical_format:
-        values = values.copy()
-        values.sum_duplicates()
-    return SparseMatrix(values.astype(np.float64, copy=False))
+    if values.dtype == bool:  # Two terms of True add up to True.
+        values = canonical(with_data(values, values.data))
+    data = values.data.astype(np.float64, copy=False)
+    return SparseMatrix(with_data(values, data), is_canonical=False)
 
 
 def _is_real_table(X: Any) -> bool:

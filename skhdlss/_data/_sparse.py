@@ -7,21 +7,30 @@ import numpy as np
 from scipy import sparse
 
 from .._typing import Array
-from ._matrix import ROWS, Matrix
+from ._matrix import COLUMNS, ROWS, Matrix
+from ._pairs import sum_outer_products
 
 
 class SparseMatrix(Matrix):
-    """A float64 CSR or CSC array, from which `origin` has been subtracted."""
+    """A float64 CSR or CSC array, from which `origin` has been subtracted.
 
-    def __init__(self, values: Any, origin: Array | None = None) -> None:
+    Unless it `is_canonical`, its entries may be unsorted or stored in several terms.
+    Products with vectors do not mind, so `predict` never pays to tidy them.
+    """
+
+    def __init__(
+        self, values: Any, origin: Array | None = None, is_canonical: bool = True
+    ) -> None:
         self._values, self._origin = values, origin
-        self.shape = values.shape
+        self._is_canonical, self.shape = is_canonical, values.shape
 
     @property
     def origin(self) -> Array:
         return np.zeros(self.shape[1]) if self._origin is None else self._origin
 
     def array(self) -> Any:
+        if not self._is_canonical:
+            self._values, self._is_canonical = canonical(self._values), True
         return self._values
 
     def take(self, index: Array | slice, axis: int) -> Matrix:
@@ -42,16 +51,58 @@ class SparseMatrix(Matrix):
         origin[full] = values.data[values.indptr[full]]
         with np.errstate(invalid="ignore"):
             data = values.data - np.repeat(origin, counts)
-        moved = sparse.csc_array((data, values.indices, values.indptr), self.shape)
-        return SparseMatrix(moved, origin)
+        return SparseMatrix(with_data(values, data), origin)
+
+    def row(self, index: int) -> Array:
+        return self._values[index : index + 1].toarray()[0] + self.origin
+
+    def squared_norms(self) -> Array:
+        return self._squares @ np.ones(self.shape[1])
 
     def _width(self, axis: int, size: int, in_place: bool) -> int:
         return max(1, size * self.shape[axis] // max(1, self._values.nnz))
 
+    def _product(self, factor: Array, summed_axis: int, squared: bool) -> Array:
+        values = self._squares if squared else self._values
+        values = values.T if summed_axis == ROWS else values
+        is_light = len(factor) <= 2 or values.nnz < factor.shape[-1]
+        if factor.flags.f_contiguous or not is_light:
+            return (values @ factor.T).T
+        # A matrix product would first copy `factor`, which costs more than these.
+        return np.array([values @ vector for vector in factor])
+
+    def _sum_products(self, axis: int, scales: Array | None, size: int) -> Array:
+        lines = self._by_column if axis == COLUMNS else self._by_row.T
+        with np.errstate(invalid="ignore", over="ignore"):
+            if scales is not None:
+                scales = scales.repeat(np.diff(lines.indptr))
+                lines = with_data(lines, lines.data * scales)
+            return sum_outer_products(lines, size)
+
+    @property
+    def _squares(self) -> Any:
+        values = self.array()
+        with np.errstate(over="ignore"):
+            return with_data(values, values.data**2)
+
     @cached_property
     def _by_row(self) -> Any:
-        return self._values.tocsr()
+        return self.array().tocsr()
 
     @cached_property
     def _by_column(self) -> Any:
-        return self._values.tocsc()
+        return self.array().tocsc()
+
+
+def canonical(values: Any) -> Any:
+    """Return the same CSR or CSC array with one term an entry, in order."""
+    if not values.has_canonical_format:
+        values = values.copy()
+        values.sum_duplicates()
+    return values
+
+
+def with_data(values: Any, data: Array) -> Any:
+    """Return an array that shares the pattern of a CSR or CSC one."""
+    kind = sparse.csc_array if values.format == "csc" else sparse.csr_array
+    return kind((data, values.indices, values.indptr), values.shape)
