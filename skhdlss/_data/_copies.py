@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from .._typing import Array
-from ._matrix import COLUMNS, ROWS, Matrix, Pieces
+from ._blocks import Pieces
+from ._matrix import COLUMNS, ROWS, Matrix
 from ._sparse import SparseMatrix, with_data
 
 

@@ -8,8 +8,9 @@ import dask
 import numpy as np
 
 from .._typing import Array
+from ._blocks import Pieces
 from ._dense import DenseMatrix
-from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix, Pieces, assemble
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
 
 _FAN_IN = 8
 
@@ -62,6 +63,7 @@ class DaskMatrix(Matrix):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
+        threads: bool = True,
     ) -> Pieces:
         values = self._values
         if values.numblocks[1 - axis] > 1:
@@ -88,7 +90,7 @@ class DaskMatrix(Matrix):
         totals, *parts = dask.compute(
             sums[0], *(dask.delayed(itemgetter(1))(task) for task in tasks)
         )
-        joined = assemble((([], part) for part in parts), self.shape[axis])[1]
+        joined = [np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)]
         if finds_origin:
             *joined, self._origin = joined
         return totals, joined
@@ -111,7 +113,10 @@ class _Job:
         if self.finds_origin:
             origin = chunk[0].astype(np.float64)
         matrix = DenseMatrix(chunk, origin)
-        totals, joined = matrix._map(self.function, self.axis, aligned, self.width)
+        # The scheduler already keeps the cores busy with other chunks.
+        totals, joined = matrix._map(
+            self.function, self.axis, aligned, self.width, threads=False
+        )
         return totals, [*joined, matrix.origin] if self.finds_origin else joined
 
 

@@ -92,12 +92,12 @@ class DenseMatrix(Matrix):
         rows, columns = self._index
         if isinstance(columns, slice):
             return values[rows]
-        if not isinstance(rows, slice):
+        if not isinstance(rows, slice) and 3 * len(rows) < len(values):
             return values[np.ix_(rows, columns)]
         # `take` is the quicker, but it would copy all of any other layout first.
-        return (
-            values.take(columns, 1) if values.flags.c_contiguous else values[:, columns]
-        )
+        if values.flags.c_contiguous:
+            return values.take(columns, 1)[rows]
+        return values[:, columns][rows]
 
     def _is_near_origin(self, by_column: bool) -> bool:
         """Judge from the first few rows whether the spread dominates the offset."""

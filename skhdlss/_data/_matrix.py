@@ -1,7 +1,7 @@
 """The products that the statistics need, written once over blocks of X."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,7 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite
 
 from .._typing import Array
-
-# What a function of one block returns: arrays to add up over the blocks, and arrays
-# to join along their last axis.
-Pieces = tuple[Sequence[Array], Sequence[Array]]
+from ._blocks import Pieces, over_blocks
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
 # the core that loaded it.
@@ -44,26 +41,6 @@ def widen(
     wide = np.full((*values.shape[:-1], n_columns), fill)
     wide[..., columns] = values
     return wide
-
-
-def assemble(results: Iterable[Pieces], length: int) -> Pieces:
-    """Add up and join the results of consecutive blocks, `length` lines in all."""
-    totals: list[Array] = []
-    joined: list[Array] = []
-    start = 0
-    for terms, parts in results:
-        for total, term in zip(totals, terms, strict=False):
-            total += term
-        totals = totals or list(terms)
-        if parts:
-            joined = joined or [
-                np.empty((*part.shape[:-1], length), part.dtype) for part in parts
-            ]
-            stop = start + parts[0].shape[-1]
-            for whole, part in zip(joined, parts, strict=True):
-                whole[..., start:stop] = part
-            start = stop
-    return totals, joined
 
 
 class Matrix(ABC):
@@ -117,20 +94,22 @@ class Matrix(ABC):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
+        threads: bool = True,
     ) -> Pieces:
         """Call `function(block, *slices of aligned)` on each block along `axis`."""
         length = self.shape[axis]
         width = width or self._width(axis, BLOCK_SIZE, False)
+
+        def apply(cut: slice) -> Pieces:
+            return function(self.take(cut, axis), *(each[..., cut] for each in aligned))
+
         # NaN and overflow are found in the small results; see `require_finite`.
         with np.errstate(invalid="ignore", over="ignore"):
             if width >= length:
                 return function(self, *aligned)
-            cuts = (slice(start, start + width) for start in range(0, length, width))
-            results = (
-                function(self.take(cut, axis), *(each[..., cut] for each in aligned))
-                for cut in cuts
-            )
-            return assemble(results, length)
+            # A block that is too large for the cache leaves the threads to BLAS.
+            is_small = width <= self._width(axis, 2 * BLOCK_SIZE, False)
+            return over_blocks(apply, length, width, threads and is_small)
 
     def map_strips(
         self, function: Callable[..., Pieces], *aligned: Array, depth: int = 1
@@ -152,8 +131,8 @@ class Matrix(ABC):
         """Return a row as the user gave it, origin included."""
         return self.take(slice(index, index + 1), ROWS).dense()[0] + self.origin
 
-    def combine(self, weights: Array) -> Array:
-        """Return `weights @ X`."""
+    def combine(self, weights: Any) -> Array:
+        """Return `weights @ X`. The weights may be a sparse array."""
         return self._product(weights, ROWS, squared=False)
 
     def combine_squares(self, weights: Array) -> Array:
@@ -229,10 +208,10 @@ class Matrix(ABC):
     def _long_axis(self) -> int:
         return COLUMNS if self.shape[1] >= self.shape[0] else ROWS
 
-    def _product(self, factor: Array, summed_axis: int, squared: bool) -> Array:
+    def _product(self, factor: Any, summed_axis: int, squared: bool) -> Array:
         axis = self._long_axis
 
-        def multiply(block: Matrix, left: Array) -> Array:
+        def multiply(block: Matrix, left: Any) -> Array:
             values = block.array()
             if squared and left.ndim == 1 and left.min() == left.max():
                 return left[0] * _squared_norms(values.T)
@@ -268,11 +247,13 @@ class Matrix(ABC):
         return self._map(block_products, axis, aligned, width)[0][0]
 
 
-def _left_product(left: Array, values: Array) -> Array:
-    if left.ndim == 2 and len(left) <= 3:
+def _left_product(left: Any, values: Array) -> Array:
+    if left.ndim == 1 or sparse.issparse(left):
+        return left @ values
+    if len(left) <= 3:
         # So few rows go quicker one at a time: a matrix product first packs `values`.
         return (left[:, None] @ values)[:, 0]
-    return left @ values
+    return (values.T @ left.T).T  # OpenBLAS prefers the long side first.
 
 
 def _squared_norms(values: Array) -> Array:

@@ -62,8 +62,10 @@ class SparseMatrix(Matrix):
     def _width(self, axis: int, size: int, in_place: bool) -> int:
         return max(1, size * self.shape[axis] // max(1, self._values.nnz))
 
-    def _product(self, factor: Array, summed_axis: int, squared: bool) -> Array:
+    def _product(self, factor: Any, summed_axis: int, squared: bool) -> Array:
         values = self._squares if squared else self._values
+        if sparse.issparse(factor):
+            return (factor @ values).toarray()
         values = values.T if summed_axis == ROWS else values
         is_light = len(factor) <= 2 or values.nnz < factor.shape[-1]
         if factor.flags.f_contiguous or not is_light:

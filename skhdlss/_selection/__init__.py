@@ -11,7 +11,7 @@ from .._sample import Labels
 from .._solvers.moments import ColumnSummary, RowParts, summarise
 from .._typing import Array
 from .bound import counts_by_bound
-from .ranking import count_by_higher_criticism, rank_columns
+from .ranking import count_by_higher_criticism, rank_columns, top_columns
 
 
 def check_selection(selection: Any) -> None:
@@ -39,13 +39,12 @@ def select_columns(
         for mask, statistics, counts in zip(
             masks, summary.statistics, summary.counts, strict=True
         ):
-            order = rank_columns(statistics)
             if selection == "higher_criticism":
-                mask[order[: count_by_higher_criticism(statistics[order], counts)]] = (
-                    True
-                )
+                order = rank_columns(statistics)
+                kept = order[: count_by_higher_criticism(statistics[order], counts)]
             else:
-                mask[order[: int(selection)]] = True
+                kept = top_columns(statistics, int(selection))
+            mask[kept] = True
         return masks, summary
 
     for signs in labels.signs:
@@ -53,7 +52,7 @@ def select_columns(
         if labels.n_classes > 2:
             two_class = summarise(matrix, RowParts(sides, folds.weights, folds.tested))
         orders = [rank_columns(statistics) for statistics in two_class.statistics]
-        kept = counts_by_bound(matrix, sides, two_class, orders, n_factors)
-        for mask, order, count in zip(masks, orders, kept, strict=True):
+        sizes = counts_by_bound(matrix, sides, two_class, orders, n_factors)
+        for mask, order, count in zip(masks, orders, sizes, strict=True):
             mask[order[:count]] = True
     return masks, summary

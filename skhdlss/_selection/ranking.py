@@ -11,13 +11,24 @@ _STRIDE = 16
 
 def rank_columns(statistics: Array) -> Array:
     """Order the columns by |statistic|, largest first; ties by position, NaN last."""
+    keys = _rank_keys(statistics)
+    keys.sort()
+    return keys.astype(np.int32)
+
+
+def top_columns(statistics: Array, count: int) -> Array:
+    """Return the first `count` of the ranked columns, in any order."""
+    keys = _rank_keys(statistics)
+    keys.partition(min(count, len(keys)) - 1)
+    return keys[:count].astype(np.int32)
+
+
+def _rank_keys(statistics: Array) -> Array:
     # The bits of a non-negative float32 sort as its value does, and sorting one array
     # of distinct integers is ten times as quick as a stable argsort.
     bits = np.abs(statistics).view(np.int32) + 1
     bits[np.isnan(statistics)] = 0
-    keys = (-bits.astype(np.int64) << 32) + np.arange(len(bits))
-    keys.sort()
-    return keys.astype(np.int32)
+    return (-bits.astype(np.int64) << 32) + np.arange(len(bits))
 
 
 def count_by_higher_criticism(ranked: Array, counts: Array) -> int:

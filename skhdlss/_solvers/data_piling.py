@@ -45,14 +45,17 @@ def _fit_gram(space: GramSpace, labels: Labels) -> list[Solution]:
 
 def _interpolate(space: GramSpace, signs: Array) -> list[Solution]:
     """Fit every row exactly, or raise if the rows are not in general position."""
-    ridge = np.zeros(space.n_rows)
-    system = space.factor(ridge)
+    system = space.factor(np.zeros(space.n_rows))
     if lapack.dpocon(system.factor, 1.0, uplo="L")[0] < space.resolution:
         raise np.linalg.LinAlgError("The Gram matrix is singular.")
     duals, intercepts = system.fit(signs)
     return [
         Solution(
-            dual, b, side, dual, partial(ridge_influence, space, side, ridge, dual)
+            dual,
+            b,
+            side,
+            dual,
+            partial(least_squares_influence, space, system, side, dual),
         )
         for dual, b, side in zip(duals, intercepts, signs, strict=True)
     ]

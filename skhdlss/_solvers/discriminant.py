@@ -72,8 +72,7 @@ def _solve_diagonal(matrix: Matrix, parts: RowParts, *masks: Array) -> Discrimin
     n_rows = matrix.shape[0]
 
     def solve_strip(strip: Matrix, *mask: Array) -> tuple[list[Array], list[Array]]:
-        pieces = parts.split(strip)
-        moments = parts.moments(pieces)
+        moments, pieces = parts.read(strip)
         contrasts, reference = _contrasts(moments.means, moments.centres)
         precisions = moments.precisions * mask[0] if mask else moments.precisions
         coef = contrasts * precisions[:, None]

@@ -14,7 +14,7 @@ from .._sample import Labels
 from .._typing import Array
 from .solution import Influence, Solution, shares_by_side
 from .spaces import CoordinateSpace, GramSpace, Space
-from .systems import CoordinateSystem, inverse_factor
+from .systems import CoordinateSystem, GramSystem
 
 # Larger groups are refitted on folds: one Newton step is no longer close for them.
 _MAX_GROUP_SIZE = 32
@@ -84,11 +84,21 @@ def ridge_influence(
 
 
 def least_squares_influence(
-    space: Space, system: CoordinateSystem, signs: Array, forces: Array, labels: Labels
+    space: Space,
+    system: GramSystem | CoordinateSystem,
+    signs: Array,
+    forces: Array,
+    labels: Labels,
 ) -> Influence:
-    """Return the influence of each row on a least-squares fit with no ridge."""
+    """Return the influence of each row on a least-squares fit with no ridge.
+
+    All score columns have the one system, which is inverted once.
+    """
     shares = _typical_shares(space, signs, labels)
-    own, shifts = _primal_changes(system, forces, shares, labels.groups)
+    if isinstance(system, GramSystem):
+        own, shifts = _dual_changes(system, forces, shares, labels.groups)
+    else:
+        own, shifts = _primal_changes(system, forces, shares, labels.groups)
     return _pooled(own, shifts, False, labels)
 
 
@@ -100,13 +110,18 @@ def _typical_shares(space: Space, signs: Array, labels: Labels) -> Array:
 def _gram_changes(
     space: GramSpace, ridge: Array, forces: Array, shares: Array, groups: Array | None
 ) -> tuple[Array, Array]:
-    """Return the change in each row's score, and in a typical new row's."""
     # A very large ridge stands for an infinite one, so one formula serves every row.
     ridge = np.clip(ridge, space.resolution, _LARGE_RIDGE * space.scale)
-    system = space.factor(ridge)
-    root, border = inverse_factor(system.factor), system.border
+    return _dual_changes(space.factor(ridge), forces, shares, groups)
+
+
+def _dual_changes(
+    system: GramSystem, forces: Array, shares: Array, groups: Array | None
+) -> tuple[Array, Array]:
+    """Return the change in each row's score, and in a typical new row's."""
+    root, border = system.inverse_root, system.border
     released = np.vstack([forces, shares])
-    for index in group_batches(groups, space.n_rows):
+    for index in group_batches(groups, len(forces)):
         if groups is None:
             blocks = np.einsum("ij,ij->i", root, root)[:, None, None]
         else:
@@ -116,7 +131,7 @@ def _gram_changes(
         released[:, index] = _solve(blocks, released[:, index])
     says = shares - system.fit(released[1:])[0]
     shifts = _typical_changes(says, 1.0, released[0], shares, groups)
-    return ridge * forces - released[0], shifts
+    return system.ridge * forces - released[0], shifts
 
 
 def _primal_changes(

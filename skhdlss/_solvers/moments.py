@@ -1,8 +1,10 @@
 """Class means and pooled variances of every column, for all folds in one pass."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from .._data import Matrix
 from .._sample import Labels
@@ -44,13 +46,22 @@ class RowParts:
         keys = (np.sin(np.arange(1, len(pattern) + 1) ** 2)[:, None] * pattern).sum(
             axis=0
         )
-        order = np.argsort(keys, kind="stable")
-        self.rows = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-        leaders = [rows[0] for rows in self.rows]
+        self._order = order = np.argsort(keys, kind="stable")
+        edges = np.r_[0, np.flatnonzero(np.diff(keys[order])) + 1, len(order)]
+        self._cuts = [slice(*ends) for ends in pairwise(edges)]
+        self.rows = [order[cut] for cut in self._cuts]
+        leaders = order[edges[:-1]]
         self.tested_in = [np.flatnonzero(tested[:, leader]) for leader in leaders]
-        members = labels.members * weights[0]
-        self._class_weights = [members[:, rows] for rows in self.rows]
-        self._row_weights = [weights[0, rows] for rows in self.rows]
+        self._row_weights = weights[0, order]
+        self._cell_weights = members = labels.members * weights[0]
+        if len(leaders) > 1:
+            # A row adds to one sum, that of its class within its part.
+            cells = labels.codes[order] * len(leaders)
+            cells += np.arange(len(leaders)).repeat(np.diff(edges))
+            self._cell_weights = sparse.csc_array(
+                (self._row_weights, cells, np.arange(len(order) + 1)),
+                (labels.n_classes * len(leaders), len(order)),
+            )
         self.counts = shares @ members.T
         sizes = self.counts.sum(axis=1, keepdims=True)
         self._mean_mix = shares[:, leaders] / self.counts.T[:, :, None]
@@ -64,22 +75,24 @@ class RowParts:
         """Return the one part of a fit without folds."""
         return cls(labels, labels.weights[None], np.zeros((1, len(labels.codes)), bool))
 
-    def split(self, strip: Matrix) -> list[Matrix]:
-        """Cut a strip of columns into the parts."""
-        if len(self.rows) == 1:
-            return [strip.cached()]
-        return [strip.take(rows, 0).cached() for rows in self.rows]
+    def read(self, strip: Matrix) -> tuple[Moments, list[Matrix]]:
+        """Return the moments of a strip of columns, and the strip cut into parts."""
+        if len(self.rows) > 1:
+            strip = strip.take(self._order, 0)
+        strip = strip.cached()
+        parts = [strip.take(cut, 0) for cut in self._cuts]
+        squares = [
+            part.combine_squares(self._row_weights[cut])
+            for part, cut in zip(parts, self._cuts, strict=True)
+        ]
+        sums = strip.combine(self._cell_weights)
+        return self._mix(sums, np.array(squares), strip.origin), parts
 
-    def moments(self, parts: list[Matrix]) -> Moments:
-        """Return the moments of a strip that has been `split`."""
-        (n_fits, n_classes), width = self.counts.shape, parts[0].shape[1]
-        sums = np.empty((len(parts), n_classes, width))
-        squares = np.empty((len(parts), width))
-        for i, part in enumerate(parts):
-            sums[i] = part.combine(self._class_weights[i])
-            squares[i] = part.combine_squares(self._row_weights[i])
+    def _mix(self, sums: Array, squares: Array, origin: Array) -> Moments:
+        (n_fits, n_classes), width = self.counts.shape, len(origin)
+        sums = sums.reshape(n_classes, -1, width)
         means = np.empty((n_fits, n_classes, width))
-        np.matmul(self._mean_mix, sums.swapaxes(0, 1), out=means.swapaxes(0, 1))
+        np.matmul(self._mean_mix, sums, out=means.swapaxes(0, 1))
         squares = self._square_mix @ squares
 
         # Mean squares: about the origin, of the class means, and of the overall mean.
@@ -90,7 +103,7 @@ class RowParts:
         variances = np.maximum(squares - of_means, 0.0)
         # Anything less is rounding: in these sums, or in the column's own values.
         squares *= 1e-12
-        squares += 1e-29 * parts[0].origin ** 2
+        squares += 1e-29 * origin**2
         factors = (total > squares) * self._inflation
         variances *= factors
         total *= VARIANCE_FLOOR * self._inflation
@@ -124,7 +137,7 @@ def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
     n_classes = parts.counts.shape[1]
 
     def summarise_strip(strip: Matrix) -> tuple[list[Array], list[Array]]:
-        moments = parts.moments(parts.split(strip))
+        moments = parts.read(strip)[0]
         deviations = moments.means - moments.centres[:, None]
         between = (parts.counts[:, None] @ deviations**2)[:, 0]
         ratios = between * moments.precisions / (n_classes - 1)

@@ -7,6 +7,8 @@ With row weights hᵢ = 1/ρᵢ, both classes solve for a vector w and a number 
 A row with ρ = ∞ is left out. A row with ρ = 0 is fitted exactly (Gram form only).
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -32,7 +34,7 @@ class GramSystem:
     """The bordered matrix [[K + diag(ρ), 1], [1ᵀ, 0]] on the rows of finite ρ."""
 
     def __init__(self, gram: Array, ridge: Array) -> None:
-        self._ridge = ridge
+        self.ridge = ridge
         finite = ridge < np.inf
         self._rows: Array | slice = slice(None)
         if finite.all():
@@ -45,6 +47,11 @@ class GramSystem:
         self.border = lapack.dpotrs(self.factor, np.ones(len(matrix)), lower=1)[0]
         self.border_sum = self.border.sum()
 
+    @cached_property
+    def inverse_root(self) -> Array:
+        """T with TTᵀ the inverse of K + diag(ρ)."""
+        return inverse_factor(self.factor)
+
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """Return the vector and intercept that fit each row of `targets`."""
         chosen = targets[..., self._rows]
@@ -56,7 +63,7 @@ class GramSystem:
 
     def solve(self, vectors: Array, totals: Array) -> tuple[Array, Array]:
         """Solve for right-hand sides whose `totals` are their coefficients' sums."""
-        return self.fit(vectors * self._ridge)
+        return self.fit(vectors * self.ridge)
 
 
 class CoordinateSystem:
