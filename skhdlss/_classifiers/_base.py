@@ -91,6 +91,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         matrix.require_finite(intercept)
         if not scores.at_means.any():
             matrix.require_no_underflow()
+        if hasattr(self, "coef_"):
+            self.coef_ = matrix.arranged(self.coef_)
         calibration = calibrate(scores, sample.given, self.intercept_rule, self.priors)
         self.held_out_scores_ = by_row(calibration.held_out)
         self.temperature_ = calibration.temperature

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._typing import Array
-from ._matrix import BLOCK_SIZE, ROWS, Matrix
+from ._blocks import Pieces
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
 
 # Products of raw rows lose as many digits as this ratio of squared length to squared
 # spread has. Past it, blocks are centred first, which costs a copy of each.
@@ -88,6 +89,12 @@ class DenseMatrix(Matrix):
             return self.shape[axis]
         return super()._width(axis, size, in_place)
 
+    @property
+    def _scan_axis(self) -> int:
+        row_step, column_step = self._values.strides
+        is_by_row = row_step > column_step and self._values.shape[1] <= BLOCK_SIZE
+        return ROWS if is_by_row else self._long_axis
+
     def _gather(self, values: Array) -> Array:
         rows, columns = self._index
         if isinstance(columns, slice):
@@ -102,12 +109,16 @@ class DenseMatrix(Matrix):
     def _is_near_origin(self, by_column: bool) -> bool:
         """Judge from the first few rows whether the spread dominates the offset."""
         head = self.take(slice(8 if by_column else 4), ROWS)
+        if by_column:
+            return not head._map(_count_far_columns, COLUMNS)[0][0]
         with np.errstate(invalid="ignore", over="ignore"):
-            if by_column:
-                rows = np.ascontiguousarray(head.array())
-                ranges = rows.max(axis=0) - rows.min(axis=0)
-                return bool((rows[0] ** 2 <= _MAX_OFFSET * ranges**2).all())
             products = head.gram()
             lengths = products.diagonal()
             distances = np.sort(lengths[0] + lengths[1:] - 2 * products[0, 1:])
             return bool(lengths[0] < _MAX_OFFSET * distances[(len(distances) - 1) // 2])
+
+
+def _count_far_columns(head: Matrix) -> Pieces:
+    rows = np.ascontiguousarray(head.array())
+    is_near = rows[0] ** 2 <= _MAX_OFFSET * np.ptp(rows, axis=0) ** 2
+    return [np.array(np.count_nonzero(~is_near))], []

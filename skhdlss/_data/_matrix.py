@@ -80,6 +80,10 @@ class Matrix(ABC):
         """Return the same values, loaded once if they are few."""
         return self
 
+    def arranged(self, directions: Array) -> Array:
+        """Lay out directions in memory as `project` on this storage reads them."""
+        return directions
+
     def _width(self, axis: int, size: int, in_place: bool) -> int:
         """Count the rows or columns in a block of about `size` entries.
 
@@ -118,7 +122,8 @@ class Matrix(ABC):
 
         `depth` is the number of values that the function holds for each column.
         """
-        width = min(self._width(COLUMNS, 2 * BLOCK_SIZE, False), BLOCK_SIZE // depth)
+        size = 2 * BLOCK_SIZE
+        width = min(self._width(COLUMNS, size, False), size // depth)
         # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
         return self._map(function, COLUMNS, aligned, max(width, 256))
 
@@ -132,7 +137,7 @@ class Matrix(ABC):
         return self.take(slice(index, index + 1), ROWS).dense()[0] + self.origin
 
     def combine(self, weights: Any) -> Array:
-        """Return `weights @ X`. The weights may be a sparse array."""
+        """Return `weights @ X`. The weights may be a CSR array."""
         return self._product(weights, ROWS, squared=False)
 
     def combine_squares(self, weights: Array) -> Array:
@@ -153,7 +158,7 @@ class Matrix(ABC):
 
     def squared_norms(self) -> Array:
         """Return the squared length of each row."""
-        axis = self._long_axis
+        axis = self._scan_axis
 
         def block_norms(block: Matrix) -> Pieces:
             norms = _squared_norms(block.array())
@@ -208,18 +213,26 @@ class Matrix(ABC):
     def _long_axis(self) -> int:
         return COLUMNS if self.shape[1] >= self.shape[0] else ROWS
 
+    @property
+    def _scan_axis(self) -> int:
+        """The axis along which blocks are the quickest to load."""
+        return self._long_axis
+
     def _product(self, factor: Any, summed_axis: int, squared: bool) -> Array:
-        axis = self._long_axis
+        # Every block of rows reads all of the directions, so they must be few.
+        is_scan = summed_axis == COLUMNS and _are_few(factor)
+        axis = self._scan_axis if is_scan else self._long_axis
+        is_uniform = squared and factor.ndim == 1 and (factor == factor[0]).all()
 
         def multiply(block: Matrix, left: Any) -> Array:
             values = block.array()
-            if squared and left.ndim == 1 and left.min() == left.max():
+            if is_uniform:
                 return left[0] * _squared_norms(values.T)
             if squared:
                 values = values * values
             return _left_product(left, values if summed_axis == ROWS else values.T)
 
-        width = self._width(axis, BLOCK_SIZE, not squared)
+        width = self._width(axis, BLOCK_SIZE, is_uniform or not squared)
         if summed_axis == axis:
             return self._map(
                 lambda block, part: ([multiply(block, part)], []), axis, [factor], width
@@ -247,10 +260,14 @@ class Matrix(ABC):
         return self._map(block_products, axis, aligned, width)[0][0]
 
 
+def _are_few(vectors: Array) -> bool:
+    return vectors.ndim == 1 or len(vectors) <= 3
+
+
 def _left_product(left: Any, values: Array) -> Array:
     if left.ndim == 1 or sparse.issparse(left):
         return left @ values
-    if len(left) <= 3:
+    if _are_few(left):
         # So few rows go quicker one at a time: a matrix product first packs `values`.
         return (left[:, None] @ values)[:, 0]
     return (values.T @ left.T).T  # OpenBLAS prefers the long side first.

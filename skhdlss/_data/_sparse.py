@@ -53,6 +53,9 @@ class SparseMatrix(Matrix):
             data = values.data - np.repeat(origin, counts)
         return SparseMatrix(with_data(values, data), origin)
 
+    def arranged(self, directions: Array) -> Array:
+        return np.asfortranarray(directions)
+
     def row(self, index: int) -> Array:
         return self._values[index : index + 1].toarray()[0] + self.origin
 
@@ -65,7 +68,7 @@ class SparseMatrix(Matrix):
     def _product(self, factor: Any, summed_axis: int, squared: bool) -> Array:
         values = self._squares if squared else self._values
         if sparse.issparse(factor):
-            return (factor @ values).toarray()
+            return _combine_rows(factor, values.tocsr())
         values = values.T if summed_axis == ROWS else values
         is_light = len(factor) <= 2 or values.nnz < factor.shape[-1]
         if factor.flags.f_contiguous or not is_light:
@@ -94,6 +97,16 @@ class SparseMatrix(Matrix):
     @cached_property
     def _by_column(self) -> Any:
         return self.array().tocsc()
+
+
+def _combine_rows(weights: Any, values: Any) -> Array:
+    """Return `weights @ values` by stringing rows together; `toarray` adds them up."""
+    rows = values[weights.indices]
+    data = rows.data * weights.data.repeat(np.diff(rows.indptr))
+    shape = weights.shape[0], values.shape[1]
+    return sparse.csr_array(
+        (data, rows.indices, rows.indptr[weights.indptr]), shape
+    ).toarray()
 
 
 def canonical(values: Any) -> Any:

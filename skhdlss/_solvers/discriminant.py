@@ -11,6 +11,7 @@ import numpy as np
 from .._data import Matrix, widen
 from .._folds import Folds
 from .._sample import Labels
+from .._threads import small_algebra
 from .._typing import Array
 from .factor_model import (
     FEW_COLUMNS,
@@ -40,11 +41,12 @@ class Discriminant:
     scores: Array
 
 
-def _contrasts(means: Array, centres: Array) -> tuple[Array, Array]:
+def _contrasts(deviations: Array, centres: Array) -> tuple[Array, Array]:
     """Return each column's mean less the reference, and the reference."""
-    if means.shape[-2] == 2:
-        return means[..., 1:, :] - means[..., :1, :], means[..., :1, :]
-    return means - centres[..., None, :], centres[..., None, :]
+    if deviations.shape[-2] == 2:
+        first = deviations[..., :1, :]
+        return deviations[..., 1:, :] - first, centres[..., None, :] + first
+    return deviations, centres[..., None, :]
 
 
 def _intercepts(coef: Array, contrasts: Array, reference: Array) -> Array:
@@ -73,21 +75,24 @@ def _solve_diagonal(matrix: Matrix, parts: RowParts, *masks: Array) -> Discrimin
 
     def solve_strip(strip: Matrix, *mask: Array) -> tuple[list[Array], list[Array]]:
         moments, pieces = parts.read(strip)
-        contrasts, reference = _contrasts(moments.means, moments.centres)
+        contrasts, reference = _contrasts(moments.deviations, moments.centres)
         precisions = moments.precisions * mask[0] if mask else moments.precisions
         coef = contrasts * precisions[:, None]
         scores = np.zeros((*coef.shape[:2], n_rows))
-        for piece, rows, fits in zip(pieces, parts.rows, parts.tested_in, strict=True):
-            for fit in fits:
-                scores[fit][:, rows] = piece.project(coef[fit])
+        with small_algebra():  # The strip is in the cache of this core.
+            for piece, cut, fits in zip(
+                pieces, parts.cuts, parts.tested_in, strict=True
+            ):
+                for fit in fits:
+                    scores[fit, :, cut] = piece.project(coef[fit])
         totals = [scores, _intercepts(coef, contrasts, reference)]
-        return totals, [coef[0], moments.means[0], moments.variances[0]]
+        return totals, [coef[0], moments.means, moments.variances[0]]
 
     (scores, intercepts), (coef, means, variances) = matrix.map_strips(
         solve_strip, *masks, depth=parts.depth
     )
     matrix.require_finite(variances.sum() + intercepts[0])
-    scores += intercepts[..., None]
+    scores[..., parts.order] = scores + intercepts[..., None]
     return Discriminant(coef, intercepts[0], means, variances, scores)
 
 
@@ -148,7 +153,7 @@ def solve_with_factors(
 
 def _factor_rule(summary: ColumnSummary, model: FactorModel) -> tuple[Array, Array]:
     centre = summary.counts[0] @ summary.means / summary.counts[0].sum()
-    contrasts, reference = _contrasts(summary.means, centre)
+    contrasts, reference = _contrasts(summary.means - centre, centre)
     scales = np.sqrt(summary.precisions)
     coef = contrasts * scales
     model.solve(coef)

@@ -21,14 +21,18 @@ class Moments:
 
     Attributes
     ----------
-    means : (n_fits, n_classes, n_columns).
+    means : (n_classes, n_columns), of the first fit alone.
     centres : (n_fits, n_columns), the overall means.
+    deviations : (n_fits, n_classes, n_columns), the class means less the centres.
+    between : (n_fits, n_columns), their mean square over the rows.
     variances : (n_fits, n_columns), pooled within classes, with divisor n − k.
     precisions : one over the floored variances; 0 where a column does not vary.
     """
 
     means: Array
     centres: Array
+    deviations: Array
+    between: Array
     variances: Array
     precisions: Array
 
@@ -38,6 +42,13 @@ class RowParts:
 
     Sums are taken once a part and then mixed, so K folds cost one pass over X. No sum
     is found by subtraction, which would leave rounding error in place of a zero.
+
+    Attributes
+    ----------
+    order, cuts : the rows part by part, and each part's slice of that order.
+    tested_in : for each part, the fits that must score it.
+    counts : (n_fits, n_classes), the class sizes.
+    depth : the number of values that `read` holds for each column.
     """
 
     def __init__(self, labels: Labels, weights: Array, tested: Array) -> None:
@@ -46,10 +57,9 @@ class RowParts:
         keys = (np.sin(np.arange(1, len(pattern) + 1) ** 2)[:, None] * pattern).sum(
             axis=0
         )
-        self._order = order = np.argsort(keys, kind="stable")
+        self.order = order = np.argsort(keys, kind="stable")
         edges = np.r_[0, np.flatnonzero(np.diff(keys[order])) + 1, len(order)]
-        self._cuts = [slice(*ends) for ends in pairwise(edges)]
-        self.rows = [order[cut] for cut in self._cuts]
+        self.cuts = [slice(*ends) for ends in pairwise(edges)]
         leaders = order[edges[:-1]]
         self.tested_in = [np.flatnonzero(tested[:, leader]) for leader in leaders]
         self._row_weights = weights[0, order]
@@ -61,7 +71,7 @@ class RowParts:
             self._cell_weights = sparse.csc_array(
                 (self._row_weights, cells, np.arange(len(order) + 1)),
                 (labels.n_classes * len(leaders), len(order)),
-            )
+            ).tocsr()
         self.counts = shares @ members.T
         sizes = self.counts.sum(axis=1, keepdims=True)
         self._mean_mix = shares[:, leaders] / self.counts.T[:, :, None]
@@ -77,13 +87,13 @@ class RowParts:
 
     def read(self, strip: Matrix) -> tuple[Moments, list[Matrix]]:
         """Return the moments of a strip of columns, and the strip cut into parts."""
-        if len(self.rows) > 1:
-            strip = strip.take(self._order, 0)
+        if len(self.cuts) > 1:
+            strip = strip.take(self.order, 0)
         strip = strip.cached()
-        parts = [strip.take(cut, 0) for cut in self._cuts]
+        parts = [strip.take(cut, 0) for cut in self.cuts]
         squares = [
             part.combine_squares(self._row_weights[cut])
-            for part, cut in zip(parts, self._cuts, strict=True)
+            for part, cut in zip(parts, self.cuts, strict=True)
         ]
         sums = strip.combine(self._cell_weights)
         return self._mix(sums, np.array(squares), strip.origin), parts
@@ -95,21 +105,22 @@ class RowParts:
         np.matmul(self._mean_mix, sums, out=means.swapaxes(0, 1))
         squares = self._square_mix @ squares
 
-        # Mean squares: about the origin, of the class means, and of the overall mean.
-        centres = (self._class_shares @ means)[:, 0]
-        of_means = (self._class_shares @ (means * means))[:, 0]
-        of_centres = centres * centres
-        total = squares - of_centres
-        variances = np.maximum(squares - of_means, 0.0)
+        centres, first_means = (self._class_shares @ means)[:, 0], means[0].copy()
+        deviations = np.subtract(means, centres[:, None], out=means)
+        between = (self._class_shares @ deviations**2)[:, 0]
+        total = squares - centres**2
+        variances = np.maximum(total - between, 0.0)
         # Anything less is rounding: in these sums, or in the column's own values.
         squares *= 1e-12
         squares += 1e-29 * origin**2
-        factors = (total > squares) * self._inflation
-        variances *= factors
+        varies = total > squares
+        variances *= varies * self._inflation
         total *= VARIANCE_FLOOR * self._inflation
         np.maximum(total, variances, out=total)
-        precisions = np.divide(1, total, out=np.zeros_like(total), where=factors > 0)
-        return Moments(means, centres, variances, precisions)
+        total += ~varies
+        return Moments(
+            first_means, centres, deviations, between, variances, varies / total
+        )
 
 
 @dataclass(frozen=True)
@@ -135,18 +146,18 @@ class ColumnSummary:
 def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
     """Read the matrix once and summarise its columns."""
     n_classes = parts.counts.shape[1]
+    factors = parts.counts.sum(axis=1, keepdims=True) / (n_classes - 1)
 
     def summarise_strip(strip: Matrix) -> tuple[list[Array], list[Array]]:
         moments = parts.read(strip)[0]
-        deviations = moments.means - moments.centres[:, None]
-        between = (parts.counts[:, None] @ deviations**2)[:, 0]
-        ratios = between * moments.precisions / (n_classes - 1)
-        statistics = np.sqrt(ratios).astype(np.float32)
+        statistics = np.sqrt(moments.between * moments.precisions * factors).astype(
+            np.float32
+        )
         statistics[moments.precisions == 0] = np.nan
         if n_classes == 2:
-            signs = (moments.means[:, 1] - moments.means[:, 0]).astype(np.float32)
+            signs = np.diff(moments.deviations, axis=1)[:, 0].astype(np.float32)
             np.copysign(statistics, signs, out=statistics)
-        firsts = moments.means[0], moments.variances[0], moments.precisions[0]
+        firsts = moments.means, moments.variances[0], moments.precisions[0]
         return [], [*firsts, statistics]
 
     means, variances, precisions, statistics = matrix.map_strips(
