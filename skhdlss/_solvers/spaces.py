@@ -93,7 +93,7 @@ class Space(ABC):
         radii = norms - 2 * self.project(centre) + norms[middle]
         return radii > 100 * max(np.sort(radii)[self.n_rows // 2], self.resolution)
 
-    def threads(self) -> AbstractContextManager[None]:
+    def threads(self) -> AbstractContextManager[object]:
         """Return the context in which to solve."""
         return nullcontext()
 
@@ -162,7 +162,7 @@ class GramSpace(Space):
     def coordinates(self) -> "CoordinateSpace":
         return CoordinateSpace(wrap(self._pivoted_factor), self.resolution)
 
-    def threads(self) -> AbstractContextManager[None]:
+    def threads(self) -> AbstractContextManager[object]:
         return small_algebra(self.n_rows)
 
     def is_blurred_by_offset(self) -> bool:

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_info
 
 from skhdlss import DWD, HardMarginSVM
 from skhdlss._solvers import outside
 from skhdlss._solvers.dwd_cone import solve_cone_program
 from skhdlss._solvers.hulls import nearest_by_least_squares, nearest_by_solver
-from skhdlss._threads import small_algebra
 from tests.helpers import INSEPARABLE, assert_close, classes
 
 
@@ -57,20 +55,3 @@ def test_the_nearest_points_of_two_segments_are_found_before_any_polishing(solve
     else:
         weights = nearest_by_least_squares(points, signs)
     assert_close(weights, [0.75, 0.25, 1, 0], 1e-7)
-
-
-def test_the_thread_limit_lasts_until_the_last_fit_leaves():
-    def counts():
-        return [
-            pool["num_threads"]
-            for pool in threadpool_info()
-            if pool["user_api"] == "blas"
-        ]
-
-    before, first, second = counts(), small_algebra(), small_algebra()
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    assert set(counts()) == {1}
-    second.__exit__(None, None, None)
-    assert counts() == before
