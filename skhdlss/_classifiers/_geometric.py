@@ -1,7 +1,6 @@
 """The base of the classifiers that depend on the rows only through inner products."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,30 +18,11 @@ from .._solvers.spaces import CoordinateSpace, GramSpace, Space
 from .._typing import Array
 from ._base import BaseClassifier
 from ._calibration import Scores
+from ._geometry import Geometry, coordinate_geometry, gram_geometry, is_wide
 from ._kernels import kernel_products, kernel_space, resolve_gamma
 
 # One solution a score column.
 Rule = list[Solution]
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """The distinct rows as a space, with what leads from it back to the user's X.
-
-    Attributes
-    ----------
-    space : where the solvers work.
-    matrix : for the linear kernel, the rows that the space was made from.
-    products : for another, its matrix as computed or given.
-    gamma : the kernel's coefficient.
-    dropped : directions of an indefinite kernel that the space leaves out.
-    """
-
-    space: Space
-    matrix: Matrix
-    products: Array | None = None
-    gamma: float = 1.0
-    dropped: Array | None = None
 
 
 class GeometricClassifier(BaseClassifier):
@@ -71,7 +51,7 @@ class GeometricClassifier(BaseClassifier):
         return [function(task) for task in tasks]
 
     def _uses_gram(self, shape: tuple[int, int]) -> bool:
-        return shape[1] >= shape[0] - 1
+        return is_wide(shape)
 
     def _square_side(self, n_rows: int, n_columns: int) -> int:
         if self.kernel != "linear":
@@ -160,12 +140,9 @@ class GeometricClassifier(BaseClassifier):
         if columns is not None:
             rows = rows.take(columns, 1).cached()
         if self.kernel == "linear":
-            if not self._uses_gram(rows.shape):
-                rows = rows.centred(by_column=rows.shape[1] < rows.shape[0]).cached()
-                space = CoordinateSpace(rows)
-                space.squared_norms()  # This refuses NaN.
-                return Geometry(space, rows)
-            return _gram_geometry(rows.centred(), labels.weights)
+            if self._uses_gram(rows.shape):
+                return gram_geometry(rows, labels.weights)
+            return coordinate_geometry(rows)
 
         gamma = 1.0
         if self.kernel == "precomputed":
@@ -205,15 +182,19 @@ class GeometricClassifier(BaseClassifier):
             if not shares_space:
                 columns = None if masks is None else np.flatnonzero(masks[fit])
                 space = self._geometry(rows, fold, columns).space
-            training = np.flatnonzero(fold.weights)
-            with space.threads():
-                rules = self._rules(space.take(training), fold.take(training))
-            normals = np.array([each.normal for rule in rules for each in rule])
-            intercepts = np.array([[each.intercept for each in rule] for rule in rules])
-            projections = space.project(space.embed(normals, training))
-            return projections.reshape(*intercepts.shape, -1) + intercepts[..., None]
+            return self._fold_scores(space, fold)
 
         return self._map(refit, range(1, len(folds.weights)))
+
+    def _fold_scores(self, space: Space, fold: Labels) -> Array:
+        """Solve on the rows of positive weight, and score all rows."""
+        training = np.flatnonzero(fold.weights)
+        with space.threads():
+            rules = self._rules(space.take(training), fold.take(training))
+        normals = np.array([each.normal for rule in rules for each in rule])
+        intercepts = np.array([[each.intercept for each in rule] for rule in rules])
+        projections = space.project(space.embed(normals, training))
+        return projections.reshape(*intercepts.shape, -1) + intercepts[..., None]
 
     def _store(
         self,
@@ -269,12 +250,3 @@ class GeometricClassifier(BaseClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-
-def _gram_geometry(rows: Matrix, weights: Array) -> Geometry:
-    products = rows.gram()
-    rows.require_finite(products.diagonal())
-    space = GramSpace.from_products(products, weights)
-    if space.is_blurred_by_offset() and (moved := rows.recentred()) is not rows:
-        return _gram_geometry(moved, weights)
-    return Geometry(space, rows)

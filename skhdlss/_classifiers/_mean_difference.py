@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._sample import Labels
 from .._solvers.mean_difference import solve_mean_difference
 from .._solvers.spaces import Space
+from .._typing import Array
 from ._docs import shared_docs
 from ._geometric import GeometricClassifier, Rule
 
@@ -80,6 +82,11 @@ class MeanDifference(GeometricClassifier):
 
     def _solve(self, space: Space, labels: Labels) -> Rule:
         return solve_mean_difference(space, labels, self.intercept_rule == "corrected")
+
+    def _fold_scores(self, space: Space, fold: Labels) -> Array:
+        # A row of weight 0 adds nothing to a mean, so the others need not be copied.
+        (rule,) = self._rules(space, fold)
+        return np.array([[solution.scores for solution in rule]])
 
     def _uses_gram(self, shape: tuple[int, int]) -> bool:
         return False

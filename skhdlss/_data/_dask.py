@@ -63,7 +63,7 @@ class DaskMatrix(Matrix):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
-        threads: bool = True,
+        is_heavy: bool = False,
     ) -> Pieces:
         values = self._values
         if values.numblocks[1 - axis] > 1:
@@ -113,10 +113,7 @@ class _Job:
         if self.finds_origin:
             origin = chunk[0].astype(np.float64)
         matrix = DenseMatrix(chunk, origin)
-        # The scheduler already keeps the cores busy with other chunks.
-        totals, joined = matrix._map(
-            self.function, self.axis, aligned, self.width, threads=False
-        )
+        totals, joined = matrix._map(self.function, self.axis, aligned, self.width)
         return totals, [*joined, matrix.origin] if self.finds_origin else joined
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ._blocks import Pieces, over_blocks
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
 # the core that loaded it.
 BLOCK_SIZE = 400_000
+# Counts of vectors, up to which a product waits on memory and past which on BLAS.
+_FEW, _MANY = 3, 64
 MAX_SQUARE_SIDE = 20_000
 ROWS, COLUMNS = 0, 1
 _OUT_OF_RANGE = (
@@ -98,9 +101,13 @@ class Matrix(ABC):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
-        threads: bool = True,
+        is_heavy: bool = False,
     ) -> Pieces:
-        """Call `function(block, *slices of aligned)` on each block along `axis`."""
+        """Call `function(block, *slices of aligned)` on each block along `axis`.
+
+        Threads share the blocks, unless one is too large for the cache or the function
+        `is_heavy` in matrix products: BLAS then makes the better use of them.
+        """
         length = self.shape[axis]
         width = width or self._width(axis, BLOCK_SIZE, False)
 
@@ -111,9 +118,8 @@ class Matrix(ABC):
         with np.errstate(invalid="ignore", over="ignore"):
             if width >= length:
                 return function(self, *aligned)
-            # A block that is too large for the cache leaves the threads to BLAS.
             is_small = width <= self._width(axis, 2 * BLOCK_SIZE, False)
-            return over_blocks(apply, length, width, threads and is_small)
+            return over_blocks(apply, length, width, is_small and not is_heavy)
 
     def map_strips(
         self, function: Callable[..., Pieces], *aligned: Array, depth: int = 1
@@ -122,8 +128,7 @@ class Matrix(ABC):
 
         `depth` is the number of values that the function holds for each column.
         """
-        size = 2 * BLOCK_SIZE
-        width = min(self._width(COLUMNS, size, False), size // depth)
+        width = min(self._width(COLUMNS, 2 * BLOCK_SIZE, False), BLOCK_SIZE // depth)
         # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
         return self._map(function, COLUMNS, aligned, max(width, 256))
 
@@ -177,7 +182,9 @@ class Matrix(ABC):
             return [], [_squared_norms(mapped)]
 
         width = max(64, BLOCK_SIZE // self.shape[1])
-        return self._map(block_norms, ROWS, (), width)[1][0]
+        return self._map(block_norms, ROWS, (), width, is_heavy=len(offset) > _MANY)[1][
+            0
+        ]
 
     def require_finite(self, result: Array) -> None:
         """Name the cause if a result that every entry of X feeds is not finite.
@@ -233,13 +240,13 @@ class Matrix(ABC):
             return _left_product(left, values if summed_axis == ROWS else values.T)
 
         width = self._width(axis, BLOCK_SIZE, is_uniform or not squared)
+        is_heavy = factor.ndim == 2 and factor.shape[0] > _MANY
+        run = partial(self._map, axis=axis, width=width, is_heavy=is_heavy)
         if summed_axis == axis:
-            return self._map(
-                lambda block, part: ([multiply(block, part)], []), axis, [factor], width
+            return run(
+                lambda block, part: ([multiply(block, part)], []), aligned=[factor]
             )[0][0]
-        return self._map(
-            lambda block: ([], [multiply(block, factor)]), axis, (), width
-        )[1][0]
+        return run(lambda block: ([], [multiply(block, factor)]))[1][0]
 
     def _inner_products(self, axis: int, scales: Array | None) -> Array:
         side = self.shape[1 - axis]
@@ -261,7 +268,7 @@ class Matrix(ABC):
 
 
 def _are_few(vectors: Array) -> bool:
-    return vectors.ndim == 1 or len(vectors) <= 3
+    return vectors.ndim == 1 or len(vectors) <= _FEW
 
 
 def _left_product(left: Any, values: Array) -> Array:

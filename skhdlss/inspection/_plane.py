@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from .._classifiers._calibration import by_row
-from .._classifiers._geometric import Geometry
+from .._classifiers._geometry import Geometry
 from .._data import read_matrix
 from .._solvers.spaces import GramSpace
 from .._threads import small_algebra

@@ -8,11 +8,15 @@ from sklearn.base import clone
 from .._classifiers._data_piling import MaximalDataPiling
 from .._classifiers._dwd import DWD
 from .._classifiers._dwd_cv import DWDCV
-from .._classifiers._geometric import Geometry
+from .._classifiers._geometry import (
+    Geometry,
+    coordinate_geometry,
+    gram_geometry,
+    is_wide,
+)
 from .._classifiers._mean_difference import MeanDifference
 from .._classifiers._svm import HardMarginSVM
 from .._data import Matrix, read_matrix
-from .._sample import Labels
 from .._solvers.spaces import GramSpace
 from .._typing import Array
 from ._rows import Rows
@@ -23,11 +27,11 @@ _GEOMETRIC = (MeanDifference, HardMarginSVM, DWD, DWDCV, MaximalDataPiling)
 _MAX_MEAN_DIFFERENCE_GRAM = 4000
 
 
-def row_geometry(matrix: Matrix, estimator: Any = None) -> Geometry:
+def row_geometry(matrix: Matrix) -> Geometry:
     """Return the rows as a Gram matrix if they are wide, else as coordinates."""
-    n_rows = matrix.shape[0]
-    labels = Labels(np.zeros(n_rows, dtype=np.intp), np.ones(n_rows), 1)
-    return (estimator or MaximalDataPiling())._geometry(matrix, labels)
+    if is_wide(matrix.shape):
+        return gram_geometry(matrix, np.ones(matrix.shape[0]))
+    return coordinate_geometry(matrix)
 
 
 def shared_geometry(estimator: Any, X: Any) -> Geometry | None:
@@ -38,10 +42,10 @@ def shared_geometry(estimator: Any, X: Any) -> Geometry | None:
         return None
     matrix = read_matrix(X)
     # A single fit of the mean difference makes no Gram matrix, but many fits repay one.
-    is_small = matrix.shape[0] <= _MAX_MEAN_DIFFERENCE_GRAM
-    if type(estimator) is MeanDifference and is_small:
-        return row_geometry(matrix)
-    return row_geometry(matrix, estimator)
+    is_large = matrix.shape[0] > _MAX_MEAN_DIFFERENCE_GRAM
+    if type(estimator) is MeanDifference and is_large:
+        return coordinate_geometry(matrix)
+    return row_geometry(matrix)
 
 
 def as_precomputed(estimator: Any, space: GramSpace, rows: Rows) -> tuple[Any, Array]:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from skhdlss import (
     DWD,
@@ -129,7 +130,8 @@ def large():
 )
 def test_float32_is_not_copied(model, large):
     X, y = large
-    assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 0.5 * X.nbytes
+    with threadpool_limits(4):  # The most that ever share the blocks.
+        assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 0.5 * X.nbytes
 
 
 @pytest.mark.parametrize("kind", SIX)

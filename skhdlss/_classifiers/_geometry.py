@@ -1,0 +1,54 @@
+"""From the rows of X to the space in which the geometric solvers work."""
+
+from dataclasses import dataclass
+
+from .._data import Matrix
+from .._solvers.spaces import CoordinateSpace, GramSpace, Space
+from .._typing import Array
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The distinct rows as a space, with what leads from it back to the user's X.
+
+    Attributes
+    ----------
+    space : where the solvers work.
+    matrix : for the linear kernel, the rows that the space was made from.
+    products : for another, its matrix as computed or given.
+    gamma : the kernel's coefficient.
+    dropped : directions of an indefinite kernel that the space leaves out.
+    """
+
+    space: Space
+    matrix: Matrix
+    products: Array | None = None
+    gamma: float = 1.0
+    dropped: Array | None = None
+
+
+def is_wide(shape: tuple[int, int]) -> bool:
+    """Say whether the columns are enough to hold every direction among the rows."""
+    return shape[1] >= shape[0] - 1
+
+
+def gram_geometry(rows: Matrix, weights: Array) -> Geometry:
+    """Know the rows by their inner products."""
+    return _from_products(rows.centred(), weights)
+
+
+def coordinate_geometry(rows: Matrix) -> Geometry:
+    """Know the rows by their coordinates."""
+    rows = rows.centred(by_column=rows.shape[1] < rows.shape[0]).cached()
+    space = CoordinateSpace(rows)
+    space.squared_norms()  # This refuses NaN.
+    return Geometry(space, rows)
+
+
+def _from_products(rows: Matrix, weights: Array) -> Geometry:
+    products = rows.gram()
+    rows.require_finite(products.diagonal())
+    space = GramSpace.from_products(products, weights)
+    if space.is_blurred_by_offset() and (moved := rows.recentred()) is not rows:
+        return _from_products(moved, weights)
+    return Geometry(space, rows)
