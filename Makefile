@@ -27,6 +27,7 @@ doc: .venv/has-doc
 
 bench: .venv/has-all
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.storage
 	$(BIN)/python -m benchmarks.scale
 
 $(BIN)/python:

@@ -1,4 +1,4 @@
-"""Time every public feature beside its floor or its nearest scikit-learn peer.
+"""Time each public feature on arrays, beside its floor or its scikit-learn peer.
 
     python -m benchmarks.speed [section ...]
 
@@ -15,18 +15,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC
 
 from skhdlss import (
     DWD,
@@ -40,31 +36,10 @@ from skhdlss import (
 )
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 
+from .counterparts import COUNTERPARTS, fits
 from .timing import compare, heading, make_data, run_sections
 
 GRAM_BOUND = [HardMarginSVM, DWD, MaximalDataPiling]
-COUNTERPARTS = {
-    MeanDifference: NearestCentroid(),
-    HardMarginSVM: SVC(kernel="linear"),
-    DWD: SVC(kernel="linear"),
-    MaximalDataPiling: RidgeClassifier(),
-    NaiveBayesLDA: GaussianNB(),
-    FactorModelLDA: LinearDiscriminantAnalysis(),
-}
-
-
-def name(estimator):
-    return type(estimator).__name__
-
-
-def fits(label, ours, theirs, X, y, goal=1, beside=None, **options):
-    compare(
-        label,
-        partial(ours.fit, X, y, **options),
-        beside or name(theirs),
-        partial(theirs.fit, X, y),
-        goal,
-    )
 
 
 def against_gram(label, estimator, X, y, goal=None, **options):
@@ -137,6 +112,19 @@ def options():
     for kind, peer in COUNTERPARTS.items():
         fits(f"{kind.__name__} weights", kind(), peer, X, y, sample_weight=weights)
         fits(f"{kind.__name__} groups", kind(), peer, X, y, groups=groups)
+        fits(f"{kind.__name__} cv=5", kind(cv=5), peer, X, y)
+    for kind in MeanDifference, MaximalDataPiling, NaiveBayesLDA:
+        for count in 200, 10_000:
+            label, ours = f"{kind.__name__} {count}", kind(selection=count)
+            plain = make_pipeline(SelectKBest(k=count), COUNTERPARTS[kind])
+            fits(label, ours, plain, X, y, beside="SelectKBest and its peer")
+    calibrated = CalibratedClassifierCV(
+        make_pipeline(SelectKBest(k=10_000), RidgeClassifier()), ensemble=False
+    )
+    ours = MaximalDataPiling(selection=10_000)
+    fits(
+        "MaximalDataPiling 10000", ours, calibrated, X, y, beside="the same, calibrated"
+    )
     for kernel in "rbf", "poly":
         fits(f"DWD kernel={kernel}", DWD(kernel=kernel), SVC(kernel=kernel), X, y)
     for kind, solver in (
@@ -159,44 +147,10 @@ def classes():
         call = partial(kind().fit, X, y)
         compare(kind.__name__, call, "two classes", partial(kind().fit, *two), 3)
         fits(kind.__name__, kind(), peer, X, y)
-
-
-def storage():
-    heading("fit on other storage, 200 x 20,000")
-    X, y = make_data(200, 20_000)
-    frame = pd.DataFrame(X, columns=[f"gene{i}" for i in range(X.shape[1])])
-    counts = np.clip(X + 1, 0, 2).astype(np.uint8)
-    tables = {"float32": X.astype(np.float32), "uint8": counts, "frame": frame}
-    for label, table in (tables | {"mean 1e6": X + 1e6}).items():
-        for kind, peer in COUNTERPARTS.items():
-            fits(f"{kind.__name__} {label}", kind(), peer, table, y)
-    heading("fit on CSR, 200 x 200,000 with 1% filled")
-    table = sparse.random_array((200, 200_000), density=0.01, format="csr", rng=0)
-    table = sparse.csr_matrix(table)
-    for kind, peer in COUNTERPARTS.items():
-        # These two peers refuse sparse input.
-        is_lda = kind in (NaiveBayesLDA, FactorModelLDA)
-        peer, goal = (LinearSVC(), None) if is_lda else (peer, 1)
-        fits(kind.__name__, kind(), peer, table, y, goal)
-
-
-def predict():
-    heading("predict, 20,000 columns")
-    X, y = make_data(200, 20_000)
-    frame = pd.DataFrame(X, columns=[f"gene{i}" for i in range(X.shape[1])])
-    tables = {"array": X, "float32": X.astype(np.float32), "frame": frame}
-    for label, table in (tables | {"CSR": sparse.csr_matrix(X * (X > 3))}).items():
-        ours, theirs = DWD().fit(table, y), LogisticRegression().fit(table, y)
-        for method in "predict", "predict_proba":
-            for rows in table[:1], table:
-                compare(
-                    f"DWD.{method} {rows.shape[0]} x {label}",
-                    partial(getattr(ours, method), rows),
-                    name(theirs),
-                    partial(getattr(theirs, method), rows),
-                    1,
-                    seconds=0.3,
-                )
+    for each in DWDCV(), NaiveBayesLDA(selection="bound"):
+        compare(
+            repr(each), partial(each.fit, X, y), "two classes", partial(each.fit, *two)
+        )
 
 
 def tall():
@@ -267,5 +221,5 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn.neighbors|dwd")
     run_sections(
         __doc__,
-        [gram, peers, shapes, peer, options, classes, storage, predict, tall, tools],
+        [gram, peers, shapes, peer, options, classes, tall, tools],
     )

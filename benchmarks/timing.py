@@ -4,6 +4,7 @@ import argparse
 import time
 
 import numpy as np
+from scipy import sparse
 
 
 def make_data(n_rows, n_columns, n_classes=2, seed=0):
@@ -15,6 +16,18 @@ def make_data(n_rows, n_columns, n_classes=2, seed=0):
     n_shifted = max(5, n_columns // 20)
     X[:, :n_shifted] += rng.normal(0, 0.3, (n_classes, n_shifted))[y]
     return X, y
+
+
+def make_counts(n_rows, n_columns, n_words, n_classes=2):
+    """Texts by Zipf's law, as CSR counts. One word in twenty depends on the class."""
+    rng = np.random.default_rng(0)
+    y = np.arange(n_rows) % n_classes
+    frequencies = rng.permutation(1 / np.arange(1, n_columns + 1))
+    words = rng.choice(n_columns, (n_rows, n_words), p=frequencies / frequencies.sum())
+    words[:, ::20] = (words[:, ::20] + y[:, None]) % n_columns
+    places = np.arange(n_rows).repeat(n_words), words.ravel()
+    ones = np.ones(words.size, dtype=int)
+    return sparse.csr_matrix((ones, places), (n_rows, n_columns)), y
 
 
 def least_times(*calls, seconds=0.5):
