@@ -18,7 +18,7 @@ from .._solvers.spaces import CoordinateSpace, GramSpace, Space
 from .._typing import Array
 from ._base import BaseClassifier
 from ._calibration import Scores
-from ._geometry import Geometry, coordinate_geometry, gram_geometry, is_wide
+from ._geometry import Geometry, linear_geometry
 from ._kernels import kernel_products, kernel_space, resolve_gamma
 
 # One solution a score column.
@@ -50,8 +50,8 @@ class GeometricClassifier(BaseClassifier):
     def _map(self, function: Callable[[int], Any], tasks: Iterable[int]) -> list[Any]:
         return [function(task) for task in tasks]
 
-    def _uses_gram(self, shape: tuple[int, int]) -> bool:
-        return is_wide(shape)
+    def _linear_geometry(self, rows: Matrix, weights: Array) -> Geometry:
+        return linear_geometry(rows, weights)
 
     def _square_side(self, n_rows: int, n_columns: int) -> int:
         if self.kernel != "linear":
@@ -140,9 +140,7 @@ class GeometricClassifier(BaseClassifier):
         if columns is not None:
             rows = rows.take(columns, 1).cached()
         if self.kernel == "linear":
-            if self._uses_gram(rows.shape):
-                return gram_geometry(rows, labels.weights)
-            return coordinate_geometry(rows)
+            return self._linear_geometry(rows, labels.weights)
 
         gamma = 1.0
         if self.kernel == "precomputed":

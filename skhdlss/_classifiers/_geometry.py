@@ -27,21 +27,19 @@ class Geometry:
     dropped: Array | None = None
 
 
-def is_wide(shape: tuple[int, int]) -> bool:
-    """Say whether the columns are enough to hold every direction among the rows."""
-    return shape[1] >= shape[0] - 1
+def linear_geometry(rows: Matrix, weights: Array) -> Geometry:
+    """Know wide rows by their inner products, and tall ones by their coordinates."""
+    if rows.shape[1] >= rows.shape[0] - 1:
+        return _from_products(rows.centred(), weights)
+    return coordinate_geometry(rows)
 
 
-def gram_geometry(rows: Matrix, weights: Array) -> Geometry:
-    """Know the rows by their inner products."""
-    return _from_products(rows.centred(), weights)
-
-
-def coordinate_geometry(rows: Matrix) -> Geometry:
-    """Know the rows by their coordinates."""
+def coordinate_geometry(rows: Matrix, check_now: bool = True) -> Geometry:
+    """Know the rows by their coordinates. Their squared lengths will show any NaN."""
     rows = rows.centred(by_column=rows.shape[1] < rows.shape[0]).cached()
     space = CoordinateSpace(rows)
-    space.squared_norms()  # This refuses NaN.
+    if check_now:
+        space.squared_norms()
     return Geometry(space, rows)
 
 

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._data import Matrix
 from .._sample import Labels
 from .._solvers.mean_difference import solve_mean_difference
 from .._solvers.spaces import Space
 from .._typing import Array
 from ._docs import shared_docs
 from ._geometric import GeometricClassifier, Rule
+from ._geometry import Geometry, coordinate_geometry
 
 
 @shared_docs
@@ -88,8 +90,8 @@ class MeanDifference(GeometricClassifier):
         (rule,) = self._rules(space, fold)
         return np.array([[solution.scores for solution in rule]])
 
-    def _uses_gram(self, shape: tuple[int, int]) -> bool:
-        return False
+    def _linear_geometry(self, rows: Matrix, weights: Array) -> Geometry:
+        return coordinate_geometry(rows, check_now=False)  # One pass does it all.
 
     def _square_side(self, n_rows: int, n_columns: int) -> int:
         if self.kernel == "linear" and self.selection != "bound":

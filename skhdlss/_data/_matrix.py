@@ -153,6 +153,24 @@ class Matrix(ABC):
         """Return `directions @ X.T`."""
         return self._product(directions, COLUMNS, squared=False)
 
+    def survey(self, weights: Array) -> tuple[Array, Array, Array]:
+        """Return `combine(weights)`, its projection, and the rows' squared lengths.
+
+        Wide data is loaded once for all three.
+        """
+
+        def survey_block(block: Matrix) -> Pieces:
+            block = block.cached()
+            vectors = block.combine(weights)
+            return [block.project(vectors), block.squared_norms()], [vectors]
+
+        if self._is_read_in_strips:
+            width = self._width(COLUMNS, BLOCK_SIZE, True)
+            (products, norms), (vectors,) = self._map(survey_block, COLUMNS, (), width)
+        else:
+            (products, norms), (vectors,) = survey_block(self)
+        return vectors, products, norms
+
     def gram(self, column_scales: Array | None = None) -> Array:
         """Return the inner products of the rows, after scaling the columns."""
         return self._inner_products(COLUMNS, column_scales)
@@ -219,6 +237,10 @@ class Matrix(ABC):
     @property
     def _long_axis(self) -> int:
         return COLUMNS if self.shape[1] >= self.shape[0] else ROWS
+
+    @property
+    def _is_read_in_strips(self) -> bool:
+        return self._long_axis == COLUMNS
 
     @property
     def _scan_axis(self) -> int:

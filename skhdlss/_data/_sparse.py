@@ -18,6 +18,8 @@ class SparseMatrix(Matrix):
     Products with vectors do not mind, so `predict` never pays to tidy them.
     """
 
+    _is_read_in_strips = False
+
     def __init__(
         self, values: Any, origin: Array | None = None, is_canonical: bool = True
     ) -> None:

@@ -4,6 +4,7 @@ A score column is Σ̂⁻¹(mean − reference) with its intercept midway betwee
 reference is the first class's mean for two classes, else the overall mean.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -79,7 +80,8 @@ def _solve_diagonal(matrix: Matrix, parts: RowParts, *masks: Array) -> Discrimin
         precisions = moments.precisions * mask[0] if mask else moments.precisions
         coef = contrasts * precisions[:, None]
         scores = np.zeros((*coef.shape[:2], n_rows))
-        with small_algebra():  # The strip is in the cache of this core.
+        # BLAS would spread a matrix product to cores that lack the strip in cache.
+        with small_algebra() if coef.shape[1] > 1 else nullcontext():
             for piece, cut, fits in zip(
                 pieces, parts.cuts, parts.tested_in, strict=True
             ):

@@ -16,9 +16,8 @@ class Means:
 
     def __init__(self, space: Space, shares: Array) -> None:
         self.space, self.shares = space, shares
+        self.vectors, self.products = space.survey(shares)
         self.row_norms = space.squared_norms()
-        self.vectors = space.combine(shares)
-        self.products = space.project(self.vectors)
         self.gram = self.products @ shares.T
         self.distances = (
             self.row_norms - 2 * self.products + self.gram.diagonal()[:, None]

@@ -68,10 +68,14 @@ class RowParts:
             # A row adds to one sum, that of its class within its part.
             cells = labels.codes[order] * len(leaders)
             cells += np.arange(len(leaders)).repeat(np.diff(edges))
-            self._cell_weights = sparse.csc_array(
-                (self._row_weights, cells, np.arange(len(order) + 1)),
-                (labels.n_classes * len(leaders), len(order)),
-            ).tocsr()
+            n_cells, rows = (
+                labels.n_classes * len(leaders),
+                cells.argsort(kind="stable"),
+            )
+            starts = cells[rows].searchsorted(np.arange(n_cells + 1))
+            self._cell_weights = sparse.csr_array(
+                (self._row_weights[rows], rows, starts), (n_cells, len(order))
+            )
         self.counts = shares @ members.T
         sizes = self.counts.sum(axis=1, keepdims=True)
         self._mean_mix = shares[:, leaders] / self.counts.T[:, :, None]
@@ -90,12 +94,12 @@ class RowParts:
         if len(self.cuts) > 1:
             strip = strip.take(self.order, 0)
         strip = strip.cached()
+        sums = strip.combine(self._cell_weights)
         parts = [strip.take(cut, 0) for cut in self.cuts]
         squares = [
             part.combine_squares(self._row_weights[cut])
             for part, cut in zip(parts, self.cuts, strict=True)
         ]
-        sums = strip.combine(self._cell_weights)
         return self._mix(sums, np.array(squares), strip.origin), parts
 
     def _mix(self, sums: Array, squares: Array, origin: Array) -> Moments:

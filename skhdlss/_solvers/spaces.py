@@ -75,6 +75,11 @@ class Space(ABC):
     def coordinates(self) -> "CoordinateSpace":
         """Return the same rows as coordinates, about some origin."""
 
+    def survey(self, coefficients: Array) -> tuple[Array, Array]:
+        """Return `combine(coefficients)` and its projection."""
+        vectors = self.combine(coefficients)
+        return vectors, self.project(vectors)
+
     @property
     def is_point(self) -> bool:
         """Whether all the rows are the same."""
@@ -224,6 +229,7 @@ class CoordinateSpace(Space):
     def __init__(self, matrix: Matrix, resolution: float = 0.0) -> None:
         self.matrix, self._resolution = matrix, resolution
         self.n_rows = matrix.shape[0]
+        self._squared_norms: Array | None = None
 
     @cached_property
     def scale(self) -> float:  # type: ignore[override]
@@ -247,7 +253,16 @@ class CoordinateSpace(Space):
         return float((vector @ vector) ** 0.5)
 
     def squared_norms(self) -> Array:
+        if self._squared_norms is None:
+            self._squared_norms = self._checked(self.matrix.squared_norms())
         return self._squared_norms
+
+    def survey(self, coefficients: Array) -> tuple[Array, Array]:
+        if self._squared_norms is not None:
+            return super().survey(coefficients)
+        vectors, products, norms = self.matrix.survey(coefficients)
+        self._squared_norms = self._checked(norms)
+        return vectors, products
 
     def blocks(self, index: Array) -> Array:
         rows = self.matrix.take(index.ravel(), 0)
@@ -277,9 +292,7 @@ class CoordinateSpace(Space):
     def _least_squares(self) -> CoordinateSystem:
         return CoordinateSystem(self.matrix, np.ones(self.n_rows), penalised=False)
 
-    @cached_property
-    def _squared_norms(self) -> Array:
-        norms = self.matrix.squared_norms()
+    def _checked(self, norms: Array) -> Array:
         self.matrix.require_finite(norms)
         if norms.any():
             _check_scale(norms.max())

@@ -11,8 +11,7 @@ from .._classifiers._dwd_cv import DWDCV
 from .._classifiers._geometry import (
     Geometry,
     coordinate_geometry,
-    gram_geometry,
-    is_wide,
+    linear_geometry,
 )
 from .._classifiers._mean_difference import MeanDifference
 from .._classifiers._svm import HardMarginSVM
@@ -29,9 +28,7 @@ _MAX_MEAN_DIFFERENCE_GRAM = 4000
 
 def row_geometry(matrix: Matrix) -> Geometry:
     """Return the rows as a Gram matrix if they are wide, else as coordinates."""
-    if is_wide(matrix.shape):
-        return gram_geometry(matrix, np.ones(matrix.shape[0]))
-    return coordinate_geometry(matrix)
+    return linear_geometry(matrix, np.ones(matrix.shape[0]))
 
 
 def shared_geometry(estimator: Any, X: Any) -> Geometry | None:

@@ -15,7 +15,7 @@ from tests.helpers import SIX, assert_close, classes
 
 
 @pytest.mark.parametrize(
-    ("kind", "passes"), [(DWD, 2), (MeanDifference, 3), (NaiveBayesLDA, 1)]
+    ("kind", "passes"), [(DWD, 2), (MeanDifference, 1), (NaiveBayesLDA, 1)]
 )
 def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
     X, y = classes([15, 25], 5000)
