@@ -39,11 +39,12 @@ def dense():
     for label, table in (tables | {"mean 1e6": X + 1e6}).items():
         for kind, peer in COUNTERPARTS.items():
             fits(f"{kind.__name__} {label}", kind(), peer, table, y)
-    heading("fit on other storage, 450 x 70,000 with ten classes")
-    X, y = make_data(450, 70_000, 10)
-    for label, table in {"float32": np.float32(X), "uint8": as_genotypes(X)}.items():
-        for kind in MeanDifference, MaximalDataPiling, NaiveBayesLDA:
-            fits(f"{kind.__name__} {label}", kind(), COUNTERPARTS[kind], table, y)
+    for n_rows, n_columns in (200, 20_000), (450, 70_000):
+        heading(f"fit with ten classes, {n_rows} x {n_columns:,}")
+        X, y = make_data(n_rows, n_columns, 10)
+        for label, table in ("float32", np.float32(X)), ("uint8", as_genotypes(X)):
+            for kind in MeanDifference, MaximalDataPiling, NaiveBayesLDA:
+                fits(f"{kind.__name__} {label}", kind(), COUNTERPARTS[kind], table, y)
 
 
 def compressed():
@@ -93,5 +94,5 @@ def predict():
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", module="sklearn.neighbors")
+    warnings.filterwarnings("ignore", module="sklearn.(neighbors|linear_model)")
     run_sections(__doc__, [dense, compressed, predict])

@@ -9,7 +9,7 @@ from ._classifiers._naive_bayes import NaiveBayesLDA
 from ._classifiers._svm import HardMarginSVM, InseparableWarning
 from .datasets import HDLSSGeometricGenerator
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 __all__ = [
     "DWD",
