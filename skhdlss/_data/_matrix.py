@@ -199,10 +199,8 @@ class Matrix(ABC):
             mapped -= offset
             return [], [_squared_norms(mapped)]
 
-        width = max(64, BLOCK_SIZE // self.shape[1])
-        return self._map(block_norms, ROWS, (), width, is_heavy=len(offset) > _MANY)[1][
-            0
-        ]
+        width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
+        return self._map(block_norms, ROWS, (), width, is_heavy)[1][0]
 
     def require_finite(self, result: Array) -> None:
         """Name the cause if a result that every entry of X feeds is not finite.
