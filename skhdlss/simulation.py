@@ -128,9 +128,11 @@ def run_study(
         for start in range(0, n_repeats, _REPEATS_PER_TASK):
             repeats = range(start, min(start + _REPEATS_PER_TASK, n_repeats))
             tasks.append((protocol, population, setting, entropy, repeats))
-    batches = map_tasks(
-        _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
-    )
+    # Worker threads share this limit, which must outlast them all; see `run`.
+    with small_algebra():
+        batches = map_tasks(
+            _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
+        )
     return pandas.DataFrame([record for batch in batches for record in batch])
 
 

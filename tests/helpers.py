@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from skhdlss import (
     DWD,
@@ -49,6 +50,12 @@ def traced(call):
         return tracemalloc.get_traced_memory()[1], result
     finally:
         tracemalloc.stop()
+
+
+def blas_threads():
+    return {
+        pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+    }
 
 
 def recalls(model, X, y):

@@ -1,3 +1,6 @@
+import threading
+import time
+
 import joblib
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skhdlss.datasets import HDLSSGeometricGenerator
 from skhdlss.simulation import run_study
+from tests.helpers import blas_threads
 
 POPULATION = HDLSSGeometricGenerator(20, c=0.4, random_state=0)
 
@@ -78,6 +82,23 @@ def test_results_do_not_depend_on_the_workers(backend):
         parallel = study(estimators, populations, n_jobs=2, **options)
     serial = study(estimators, populations, **options)
     assert_frame_equal(serial, parallel, check_exact=True)
+
+
+@pytest.mark.parametrize("late", [10, 20])
+def test_a_worker_keeps_one_blas_thread_after_another_has_finished(late):
+    both_at_work = threading.Barrier(2)
+
+    def most_threads(fitted, population):
+        both_at_work.wait(30)
+        if population.n_features == late:
+            time.sleep(0.2)
+        return max(blas_threads(), default=1)
+
+    populations = [HDLSSGeometricGenerator(d) for d in (10, 20)]
+    options = {"n_repeats": 1, "n_jobs": 2, "measures": {"threads": most_threads}}
+    with joblib.parallel_config("threading"):
+        results = study(None, populations, **options)
+    assert results["threads"].tolist() == [1, 1]
 
 
 def test_the_seed_comes_from_the_study_or_else_the_population():

@@ -10,14 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from skhdlss._data import _dense, _matrix, wrap
 from skhdlss._data._blocks import over_blocks
 from skhdlss._threads import small_algebra
-from tests.helpers import SIX, assert_close, classes
-
-
-def blas_threads():
-    return {
-        pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
-    }
-
+from tests.helpers import SIX, assert_close, blas_threads, classes
 
 pytestmark = pytest.mark.skipif(
     not blas_threads(),
