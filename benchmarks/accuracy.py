@@ -34,13 +34,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from skhdlss import (
     DWD,
     DWDCV,
-    FactorModelLDA,
     HardMarginSVM,
     InseparableWarning,
-    MaximalDataPiling,
     MeanDifference,
-    NaiveBayesLDA,
 )
+
+from .counterparts import COUNTERPARTS
 
 
 class PLSDA(ClassifierMixin, BaseEstimator):
@@ -61,15 +60,7 @@ class PLSDA(ClassifierMixin, BaseEstimator):
 
 def classifiers():
     found = {}
-    six = (
-        MeanDifference,
-        HardMarginSVM,
-        DWD,
-        MaximalDataPiling,
-        NaiveBayesLDA,
-        FactorModelLDA,
-    )
-    for kind in (*six, DWDCV):
+    for kind in (*COUNTERPARTS, DWDCV):
         variants = {"": {}, "held_out": {"intercept_rule": "held_out"}}
         if kind in (MeanDifference, HardMarginSVM):
             variants["corrected"] = {"intercept_rule": "corrected"}
@@ -77,7 +68,9 @@ def classifiers():
             variants["balanced"] = {"class_weight": "balanced"}
             variants["marron"] = {"C": "marron"}
             variants["held_out, rbf"] = variants["held_out"] | {"kernel": "rbf"}
-        for selection in (200, "higher_criticism", "bound") if kind in six else ():
+        for selection in (
+            (200, "higher_criticism", "bound") if kind in COUNTERPARTS else ()
+        ):
             variants[f"held_out, {selection}"] = variants["held_out"] | {
                 "selection": selection
             }

@@ -19,22 +19,11 @@ from dask.sizeof import sizeof
 from skhdlss import (
     DWD,
     FactorModelLDA,
-    HardMarginSVM,
-    MaximalDataPiling,
-    MeanDifference,
     NaiveBayesLDA,
 )
 
+from .counterparts import COUNTERPARTS
 from .timing import least_times, make_data, run_sections
-
-SIX = [
-    MeanDifference,
-    HardMarginSVM,
-    DWD,
-    MaximalDataPiling,
-    NaiveBayesLDA,
-    FactorModelLDA,
-]
 
 
 def peak_bytes(estimator, X, y):
@@ -65,7 +54,7 @@ def memory():
         DWD(selection=500),
         NaiveBayesLDA(selection="bound"),
     )
-    for estimator in *(kind() for kind in SIX), *others:
+    for estimator in *(kind() for kind in COUNTERPARTS), *others:
         cases = [*((table, y) for table in tables.values()), (X, np.arange(200) % 10)]
         shares = [peak_bytes(estimator, *case) / case[0].nbytes for case in cases]
         row(repr(estimator), shares, ".3f")
@@ -75,7 +64,7 @@ def growth():
     print("\n200 x 500,000 over 200 x 50,000")
     row("", ["time", "memory"], "")
     cases = make_data(200, 500_000), make_data(200, 50_000)
-    for kind in SIX:
+    for kind in COUNTERPARTS:
         times = least_times(*(partial(kind().fit, *case) for case in cases))
         peaks = [peak_bytes(kind(), *case) for case in cases]
         row(kind.__name__, [times[0] / times[1], peaks[0] / peaks[1]], ".1f")
@@ -93,7 +82,7 @@ def memmap():
             common = factors @ rng.normal(0, 0.5, (3, 50_000))
             X[:, start : start + 50_000] = common + rng.standard_normal(common.shape)
         X.flush()
-        for kind in SIX:
+        for kind in COUNTERPARTS:
             start = time.perf_counter()
             peak = peak_bytes(kind(), X, y)
             row(kind.__name__, [time.perf_counter() - start, peak / 1e6], ".1f")
@@ -116,7 +105,7 @@ def traffic():
 
     lazy = da.from_array(X, (-1, 10_000), name=False).map_blocks(read, meta=X[:0, :0])
     for estimator in (
-        *(kind() for kind in SIX),
+        *(kind() for kind in COUNTERPARTS),
         DWD(selection=500),
         NaiveBayesLDA(selection=500),
     ):

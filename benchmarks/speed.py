@@ -42,8 +42,8 @@ from .timing import compare, heading, make_data, run_sections
 GRAM_BOUND = [HardMarginSVM, DWD, MaximalDataPiling]
 
 
-def against_gram(label, estimator, X, y, goal=None, **options):
-    call = partial(estimator.fit, X, y, **options)
+def against_gram(label, estimator, X, y, goal=None):
+    call = partial(estimator.fit, X, y)
     compare(label, call, "X @ X.T", lambda: X @ X.T, goal, seconds=1.5)
 
 
@@ -63,7 +63,7 @@ def gram():
 
 def peers():
     heading("fit, beside scikit-learn")
-    goals = {MeanDifference: 1 / 3, NaiveBayesLDA: 1 / 2, FactorModelLDA: 1 / 2}
+    goals = {MeanDifference: 1 / 3}
     for label, X, y in orders(200, 20_000):
         for kind, peer in COUNTERPARTS.items():
             fits(f"{kind.__name__} {label}", kind(), peer, X, y, goals.get(kind, 1 / 2))

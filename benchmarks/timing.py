@@ -18,10 +18,10 @@ def make_data(n_rows, n_columns, n_classes=2, seed=0):
     return X, y
 
 
-def make_counts(n_rows, n_columns, n_words, n_classes=2):
+def make_counts(n_rows, n_columns, n_words):
     """Texts by Zipf's law, as CSR counts. One word in twenty depends on the class."""
     rng = np.random.default_rng(0)
-    y = np.arange(n_rows) % n_classes
+    y = np.arange(n_rows) % 2
     frequencies = rng.permutation(1 / np.arange(1, n_columns + 1))
     words = rng.choice(n_columns, (n_rows, n_words), p=frequencies / frequencies.sum())
     words[:, ::20] = (words[:, ::20] + y[:, None]) % n_columns

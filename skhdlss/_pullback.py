@@ -27,6 +27,7 @@ from sklearn.preprocessing import (
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 from sklearn.utils.validation import check_is_fitted
 
+from ._data import widen
 from ._extras import import_extra
 from ._typing import Array
 from .datasets._covariance import row_blocks
@@ -147,9 +148,7 @@ def _min_max(step: Any, score: Score) -> Score:
 
 
 def _keep(kept: Array, score: Score) -> Score:
-    weights = np.zeros(len(kept))
-    weights[kept] = score.weights
-    return Score(weights, score.intercept)
+    return Score(widen(score.weights, kept, len(kept)), score.intercept)
 
 
 def _selector(step: Any, score: Score) -> Score:

@@ -68,6 +68,7 @@ class Sample:
     distinct : labels of the distinct rows, with the weights of copies added up.
     rows : the user's index of each distinct row.
     positions : the distinct row for each of the user's rows; -1 at weight 0.
+    copies : among the rows of positive weight, each one's first with the same values.
     y, groups : as given, for the user's own splitter.
     """
 
@@ -76,6 +77,7 @@ class Sample:
     distinct: Labels
     rows: Array
     positions: Array
+    copies: Array
     y: Array
     groups: Array | None
 
@@ -106,17 +108,17 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
         matrix.take(np.flatnonzero(weights == 0), 0).check_finite()
         matrix = matrix.take(kept, 0)
 
-    first = points = first_copies(matrix)
+    first = copies = first_copies(matrix)
     is_first = first == np.arange(len(kept))
     if not is_first.all():
-        keys = points * len(classes) + kept_codes
+        keys = copies * len(classes) + kept_codes
         _, leaders, inverse = np.unique(keys, return_index=True, return_inverse=True)
         first = leaders[inverse]
         is_first = first == np.arange(len(kept))
     merged = (np.cumsum(is_first) - 1)[first]
     positions, codes = np.full(n_rows, -1), np.zeros(n_rows, dtype=np.intp)
     positions[kept], codes[kept] = merged, kept_codes
-    totals, points = np.bincount(merged, weights[kept]), points[is_first]
+    totals, points = np.bincount(merged, weights[kept]), copies[is_first]
     tied = (np.bincount(points)[points] > 1) & (totals > 2 - 1e-9)
     units = None
     if groups is not None:
@@ -126,7 +128,9 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
         kept_codes[is_first], totals, len(classes), units, tied if tied.any() else None
     )
     given = Labels(codes, weights, len(classes))
-    return Sample(classes, given, distinct, kept[is_first], positions, y, groups)
+    return Sample(
+        classes, given, distinct, kept[is_first], positions, copies, y, groups
+    )
 
 
 def _read_targets(y: Any, shape: tuple[int, int]) -> Array:

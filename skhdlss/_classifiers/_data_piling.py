@@ -1,10 +1,5 @@
 """The maximal data piling classifier."""
 
-from collections.abc import Callable
-from typing import Any
-
-from numpy.typing import ArrayLike
-
 from .._sample import Labels
 from .._solvers.data_piling import solve_data_piling
 from .._solvers.spaces import Space
@@ -52,27 +47,6 @@ class MaximalDataPiling(GeometricClassifier):
     >>> sorted(scores.round(9).tolist())
     [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0]
     """
-
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
 
     def _solve(self, space: Space, labels: Labels) -> Rule:
         return solve_data_piling(space, labels)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
@@ -28,10 +29,26 @@ Rule = list[Solution]
 class GeometricClassifier(BaseClassifier):
     """A subclass solves its problem on a `Space`; kernels and folds happen here."""
 
-    kernel: str | Callable[..., Any]
-    gamma: float | str
-    degree: int
-    coef0: float
+    def __init__(
+        self,
+        *,
+        intercept_rule: str = "standard",
+        priors: str | ArrayLike = "uniform",
+        selection: int | str | None = None,
+        cv: Any = None,
+        kernel: str | Callable[..., Any] = "linear",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+    ) -> None:
+        self.intercept_rule = intercept_rule
+        self.priors = priors
+        self.selection = selection
+        self.cv = cv
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
 
     def _solve(self, space: Space, labels: Labels) -> Rule:
         """Solve the method's problem. This must not change the estimator."""

@@ -1,10 +1,6 @@
 """The mean difference classifier."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._data import Matrix
 from .._sample import Labels
@@ -60,27 +56,6 @@ class MeanDifference(GeometricClassifier):
     """
 
     _intercept_rules = ("standard", "corrected", "held_out")
-
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
 
     def _solve(self, space: Space, labels: Labels) -> Rule:
         return solve_mean_difference(space, labels, self.intercept_rule == "corrected")

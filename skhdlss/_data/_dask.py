@@ -32,14 +32,17 @@ class DaskMatrix(Matrix):
             self._origin = self._values[0].compute().astype(np.float64)
         return self._origin
 
+    @property
+    def _shift(self) -> Array | None:
+        """The origin, or None where nothing is to be subtracted."""
+        return self.origin if self._is_centred else None
+
     def array(self) -> Array:
-        origin = self.origin if self._is_centred else None
-        return DenseMatrix(self._values.compute(), origin).array()
+        return DenseMatrix(self._values.compute(), self._shift).array()
 
     def take(self, index: Array | slice, axis: int) -> Matrix:
         if axis == ROWS:
-            origin = self.origin if self._is_centred else None
-            return DaskMatrix(self._values[index], self._is_centred, origin)
+            return DaskMatrix(self._values[index], self._is_centred, self._shift)
         origin = None if self._origin is None else self._origin[index]
         return DaskMatrix(self._values[:, index], self._is_centred, origin)
 
@@ -54,8 +57,7 @@ class DaskMatrix(Matrix):
         n_rows, n_columns = self.shape
         if n_rows * n_columns > BLOCK_SIZE or n_columns > n_rows:
             return self
-        origin = self.origin if self._is_centred else None
-        return DenseMatrix(self.array(), origin, moved=True)
+        return DenseMatrix(self.array(), self._shift, moved=True)
 
     def _map(
         self,
@@ -71,7 +73,7 @@ class DaskMatrix(Matrix):
         # A strip of columns holds its part of the first row, so the origin comes back
         # with the first results and costs no pass of its own.
         finds_origin = self._is_centred and self._origin is None and axis == COLUMNS
-        origin = self.origin if self._is_centred and not finds_origin else None
+        origin = None if finds_origin else self._shift
         job = dask.delayed(_Job(function, axis, width, finds_origin), traverse=False)
         edges = np.cumsum([0, *values.chunks[axis]])
         tasks = []

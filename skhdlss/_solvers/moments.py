@@ -65,16 +65,8 @@ class RowParts:
         self._row_weights = weights[0, order]
         self._cell_weights = members = labels.members * weights[0]
         if len(leaders) > 1:
-            # A row adds to one sum, that of its class within its part.
-            cells = labels.codes[order] * len(leaders)
-            cells += np.arange(len(leaders)).repeat(np.diff(edges))
-            n_cells, rows = (
-                labels.n_classes * len(leaders),
-                cells.argsort(kind="stable"),
-            )
-            starts = cells[rows].searchsorted(np.arange(n_cells + 1))
-            self._cell_weights = sparse.csr_array(
-                (self._row_weights[rows], rows, starts), (n_cells, len(order))
+            self._cell_weights = _cell_weights(
+                labels.reweighted(weights[0]).take(order), np.diff(edges)
             )
         self.counts = shares @ members.T
         sizes = self.counts.sum(axis=1, keepdims=True)
@@ -125,6 +117,14 @@ class RowParts:
         return Moments(
             first_means, centres, deviations, between, variances, varies / total
         )
+
+
+def _cell_weights(labels: Labels, sizes: Array) -> sparse.csr_array:
+    """Return the weights that sum each class within each run of rows of these sizes."""
+    cells = labels.codes * len(sizes) + np.arange(len(sizes)).repeat(sizes)
+    n_cells, rows = labels.n_classes * len(sizes), cells.argsort(kind="stable")
+    starts = cells[rows].searchsorted(np.arange(n_cells + 1))
+    return sparse.csr_array((labels.weights[rows], rows, starts), (n_cells, len(rows)))
 
 
 @dataclass(frozen=True)

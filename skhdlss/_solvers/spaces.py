@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from .._data import Matrix, wrap
+from .._data import Matrix, widen, wrap
 from .._threads import small_algebra
 from .._typing import Array
 from .systems import CoordinateSystem, GramSystem
@@ -157,9 +157,7 @@ class GramSpace(Space):
         return GramSpace(matrix, self.scale, self.resolution)
 
     def embed(self, vectors: Array, rows: Array) -> Array:
-        embedded = np.zeros((*vectors.shape[:-1], self.n_rows))
-        embedded[..., rows] = vectors
-        return embedded
+        return widen(vectors, rows, self.n_rows)
 
     def factor(self, ridge: Array) -> GramSystem:
         return GramSystem(self.matrix, ridge)

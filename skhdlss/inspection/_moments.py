@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._sample import Labels
+from .._solvers.mean_difference import Means
 from .._solvers.spaces import CoordinateSpace, GramSpace, Space
 from .._threads import small_algebra
 from .._typing import Array
@@ -43,15 +44,13 @@ class NoiseMoments:
 def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     """Estimate from two classes of at least two rows, one of them of at least four."""
     sizes, codes, shares = labels.counts, labels.codes, labels.shares
-    products = space.project(space.combine(shares))
-    between = products @ shares.T
-    own = products[codes, np.arange(len(codes))]
-    radii = space.squared_norms() - 2 * own + between.diagonal()[codes]
-    scores = products[1] - products[0]
+    centres = Means(space, shares)
+    radii = centres.distances[codes, np.arange(len(codes))]
+    scores = centres.products[1] - centres.products[0]
     negative_mean, positive_mean = means = shares @ scores
     residuals = scores - means[codes]
     traces = np.bincount(codes, radii) / (sizes - 1)
-    overlaps, eigenvalues = _scatter_products(space, labels)
+    overlaps, eigenvalues = _scatter_products(centres, labels)
     overlaps /= np.outer(sizes - 1, sizes - 1)
 
     # Each pair of classes gives Σλ² and (Σλ)², weighted by its degrees of freedom.
@@ -89,16 +88,17 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     )
 
 
-def _scatter_products(space: Space, labels: Labels) -> tuple[Array, Array]:
+def _scatter_products(centres: Means, labels: Labels) -> tuple[Array, Array]:
     """Return tr(WₖWₗ) for the classes' scatters W, and the eigenvalues of their sum."""
-    members, shares = labels.members.astype(np.float64), labels.shares
+    space, shares = centres.space, centres.shares
+    members = labels.members.astype(np.float64)
     if isinstance(space, GramSpace):
-        pooled = space.matrix - (shares @ space.matrix)[labels.codes]
+        pooled = space.matrix - centres.products[labels.codes]
         pooled -= (pooled @ shares.T)[:, labels.codes]
         overlaps = members @ pooled**2 @ members.T
     else:
         assert isinstance(space, CoordinateSpace)
-        means = space.combine(shares)
+        means = centres.vectors
         scatters = np.array([space.matrix.scatter(each) for each in members])
         scatters -= np.einsum("k,ki,kj->kij", labels.counts, means, means)
         pooled, overlaps = scatters.sum(0), np.einsum("kij,lij->kl", scatters, scatters)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data import first_copies, read_matrix, wrap
+from .._data import read_matrix, wrap
 from .._sample import Sample, encode, read_column, read_sample
 from .._typing import Array
 
@@ -57,7 +57,7 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> Rows:
         sample.classes,
         sample.given.codes,
         None if groups is None else encode_column(groups, "groups", n_rows),
-        first_copies(matrix),
+        sample.copies,
     )
 
 

@@ -26,12 +26,6 @@ from skhdlss.plot import (
 )
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def drawn(display, name, y, panel=0):
     """Return the points of one set, in the order of the rows."""
     points = np.empty((len(y), 2))

@@ -15,12 +15,6 @@ ESTIMATORS = {"ridge": RidgeClassifier(), "centroid": NearestCentroid()}
 OPTIONS = {"n_repeats": 4, "random_state": 0, "progress": False}
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def results():
     populations = {
