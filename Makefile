@@ -7,7 +7,7 @@ demo: .venv/has-demo
 	MPLBACKEND=Agg $(BIN)/python examples/plot_compare_classifiers.py
 
 test: .venv/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto
 
 # The tests on the oldest versions that pyproject.toml allows, and on the newest.
 test-versions: test-lowest-direct test-highest
@@ -15,12 +15,13 @@ test-versions: test-lowest-direct test-highest
 test-%: .venv/has-versions
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-$*
 	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test]"
-	.venv-$*/bin/python -m pytest
+	.venv-$*/bin/python -m pytest --numprocesses=auto
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 doc: .venv/has-doc
 	$(BIN)/sphinx-build -W --keep-going -b html doc doc/_build/html

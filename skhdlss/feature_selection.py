@@ -10,22 +10,18 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._arguments import check_parameter
-from ._data import check_square_side, is_lazy
-from ._folds import no_folds
-from ._sample import Labels, read_sample
-from ._selection import select_columns
-from ._solvers.factor_model import read_n_factors
-from ._training import read_new_matrix, read_training_matrix
-from ._typing import Array
+from ._classifiers import shared_docs
+from ._data import is_lazy, read_new_matrix, read_sample, read_training_matrix
+from ._fitting import FactorDiscriminant, Plan, Problem
+from ._utils import Array, check_parameter
 
 __all__ = ["SelectFAIR", "SelectHigherCriticism"]
 
 
 class _Selector(SelectorMixin, BaseEstimator):
     @abstractmethod
-    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
-        """Check the parameters; return the selection and the number of factors."""
+    def _plan(self) -> Plan:
+        """Check the parameters, and return a plan whose selection is this step's."""
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -46,15 +42,15 @@ class _Selector(SelectorMixin, BaseEstimator):
         self
             The fitted selector.
         """
-        matrix = read_training_matrix(self, X, y)
-        if getattr(self, "k", None) == "bound":
-            check_square_side(min(matrix.shape), matrix.shape)
+        plan, matrix = self._plan(), read_training_matrix(self, X, y)
+        if plan.selection == "bound":
+            plan.check_size(matrix.shape)
         sample = read_sample(matrix, y, sample_weight, None)
-        rule = self._rule(sample.distinct)
-        rows = sample.distinct_rows(matrix).centred(by_column=True)
-        masks, summary = select_columns(rows, sample.distinct, no_folds(sample), *rule)
-        self.scores_ = np.nan_to_num(summary.statistics[0].astype(np.float64) ** 2)
-        self.selected_features_ = np.flatnonzero(masks[0])
+        selection = Problem(plan, matrix, sample, X, held_out=False).selection
+        assert selection is not None
+        statistics = selection.summary.statistics[0]
+        self.scores_ = np.nan_to_num(statistics.astype(np.float64) ** 2)
+        self.selected_features_ = np.flatnonzero(selection.masks[0])
         return self
 
     def transform(self, X: Any) -> Any:
@@ -89,6 +85,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
+@shared_docs
 class SelectFAIR(_Selector):
     """Keep the features of largest t statistic, as many as minimise the error bound.
 
@@ -109,16 +106,7 @@ class SelectFAIR(_Selector):
         The factors in the bound's working covariance, as in
         :class:`~skhdlss.FactorModelLDA`. 0 is the diagonal model.
 
-    Attributes
-    ----------
-    selected_features_ : ndarray of int
-        The columns kept, in their own order.
-    scores_ : ndarray of shape (n_features,)
-        The F statistic of each feature, which for two classes is t², to seven digits.
-    n_features_in_ : int
-        The number of features seen in :meth:`fit`.
-    feature_names_in_ : ndarray of str
-        Their names, if X had any.
+    $selector_attributes
 
     Examples
     --------
@@ -135,11 +123,12 @@ class SelectFAIR(_Selector):
         self.k = k
         self.n_factors = n_factors
 
-    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
+    def _plan(self) -> Plan:
         check_parameter("k", self.k, ["bound"], integer_from=1)
-        return self.k, read_n_factors(self.n_factors, labels)
+        return Plan(FactorDiscriminant(self.n_factors), selection=self.k)
 
 
+@shared_docs
 class SelectHigherCriticism(_Selector):
     """Keep the features whose p-values most exceed what chance would give.
 
@@ -151,16 +140,7 @@ class SelectHigherCriticism(_Selector):
     ``selection="higher_criticism"`` instead, or wrap the Pipeline in
     :class:`~sklearn.calibration.CalibratedClassifierCV`.
 
-    Attributes
-    ----------
-    selected_features_ : ndarray of int
-        The columns kept, in their own order.
-    scores_ : ndarray of shape (n_features,)
-        The F statistic of each feature, which for two classes is t², to seven digits.
-    n_features_in_ : int
-        The number of features seen in :meth:`fit`.
-    feature_names_in_ : ndarray of str
-        Their names, if X had any.
+    $selector_attributes
 
     Examples
     --------
@@ -173,5 +153,5 @@ class SelectHigherCriticism(_Selector):
     True
     """
 
-    def _rule(self, labels: Labels) -> tuple[int | str, int | None]:
-        return "higher_criticism", 0
+    def _plan(self) -> Plan:
+        return Plan(FactorDiscriminant(0), selection="higher_criticism")

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from ._arguments import check_vector, unit_vector
-from ._pullback import NotLinearError, affine_score
-from ._typing import Array
-from .datasets._generator import HDLSSGeometricGenerator, check_population
+from ._models import NotLinearError, affine_score
+from ._utils import Array, check_vector, unit_vector
+from .datasets import HDLSSGeometricGenerator, check_population
 
 __all__ = [
     "ClassErrors",

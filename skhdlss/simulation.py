@@ -9,14 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from ._arguments import Seed, check_count, make_rng
-from ._cloning import seeded_clone
-from ._extras import import_extra
-from ._parallel import map_tasks
-from ._threads import small_algebra
-from ._typing import Array
-from .datasets._covariance import Factor, row_blocks
-from .datasets._generator import HDLSSGeometricGenerator, check_population
+from . import _utils
+from ._utils import Array, Seed, check_count, make_rng, map_tasks, single_thread_blas
+from .datasets import Factor, HDLSSGeometricGenerator, check_population
 from .metrics import ClassErrors, NotLinearError, angle_to_truth, expected_error
 from .theory import limit_angle
 
@@ -106,7 +101,7 @@ def run_study(
     >>> results[["angle", "limit_angle"]].mean().round(1).tolist()
     [0.9, 0.9]
     """
-    pandas = import_extra("pandas")
+    pandas = _utils.import_extra("pandas")
     protocol = _Protocol(
         _name_estimators(estimators),
         check_count(n_positive, "n_positive"),
@@ -129,7 +124,7 @@ def run_study(
             repeats = range(start, min(start + _REPEATS_PER_TASK, n_repeats))
             tasks.append((protocol, population, setting, entropy, repeats))
     # Worker threads share this limit, which must outlast them all; see `run`.
-    with small_algebra():
+    with single_thread_blas():
         batches = map_tasks(
             _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
         )
@@ -179,7 +174,7 @@ class _Protocol:
     ) -> list[dict[str, Any]]:
         """Return a record for each of these repeats and each estimator."""
         # The number of BLAS threads changes the rounding, and n_jobs changes it.
-        with small_algebra():
+        with single_thread_blas():
             return [
                 {**setting, "repeat": repeat, **record}
                 for repeat in repeats
@@ -195,7 +190,10 @@ class _Protocol:
         models, times = [], []
         for estimator in self.estimators.values():
             # Copies, since an estimator may be set to overwrite its input.
-            model, data = seeded_clone(estimator, model_seed), (X.copy(), y.copy())
+            model, data = (
+                _utils.seeded_clone(estimator, model_seed),
+                (X.copy(), y.copy()),
+            )
             start = perf_counter()
             model.fit(*data)
             times.append(perf_counter() - start)
@@ -225,7 +223,7 @@ class _Protocol:
         n_test = self.n_test or _DEFAULT_TEST_ROWS
         mistakes = np.zeros((len(models), 2))
         if pending := [i for i, error in enumerate(exact) if error is None]:
-            for block in row_blocks(n_test, population.n_features, size=2**22):
+            for block in _utils.row_blocks(n_test, population.n_features, size=2**22):
                 size = block.stop - block.start
                 X, y = population.sample(size, size, random_state=rng)
                 X.flags.writeable = False

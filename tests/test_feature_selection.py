@@ -5,7 +5,7 @@ from sklearn.feature_selection import f_classif
 from sklearn.metrics import log_loss
 
 from skhdlss import FactorModelLDA
-from skhdlss._selection.bound import candidate_counts
+from skhdlss._solvers.bound_search import candidate_counts
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 from tests.helpers import INSEPARABLE, SIX, assert_close, classes
 

@@ -1,59 +1,51 @@
 """What every classifier shares: validation, labels, intercepts and probabilities."""
 
 from abc import ABCMeta, abstractmethod
-from numbers import Number
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from .._arguments import check_parameter
-from .._data import Matrix, check_square_side
-from .._sample import Sample, read_sample
-from .._selection import check_selection
-from .._training import read_new_matrix, read_training_matrix
-from .._typing import Array
-from ._calibration import (
-    Scores,
-    by_row,
-    calibrate,
-    check_priors,
-    log_probabilities,
-    predicted_codes,
-    probabilities,
-)
+from .. import _fitting as engine
+from .._data import Matrix, read_new_matrix, read_sample, read_training_matrix, widen
+from .._fitting import Plan, Problem, Rule
+from .._utils import Array, check_parameter
+from ._docs import shared_docs
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
-    """A subclass fits its rule in `_fit_rule`; the rest of a fit happens here."""
+    """A subclass turns its parameters into a rule, and the fit into its attributes."""
 
-    intercept_rule: str
-    priors: Any
-    selection: int | str | None
-    cv: Any
-    coef_: Array
-    intercept_: Array
-
+    selected_features_: Array
     _intercept_rules: tuple[str, ...] = ("standard", "held_out")
 
+    def __init__(
+        self,
+        *,
+        intercept_rule: str = "standard",
+        priors: str | ArrayLike = "uniform",
+        selection: int | str | None = None,
+        cv: Any = None,
+    ) -> None:
+        self.intercept_rule = intercept_rule
+        self.priors = priors
+        self.selection = selection
+        self.cv = cv
+
     @abstractmethod
-    def _fit_rule(self, matrix: Matrix, sample: Sample) -> tuple[Array, Scores]:
-        """Set the rule's attributes, and return its intercepts and its scores."""
+    def _rule(self) -> Rule:
+        """Check the method's own parameters, and return its rule."""
 
-    def _square_side(self, n_rows: int, n_columns: int) -> int:
-        """Return the side of the largest square matrix that a fit will need."""
-        if isinstance(self.selection, Number):
-            n_columns = min(n_columns, self.selection)
-        elif self.selection == "higher_criticism":
-            return 0  # Known only once the columns are chosen, and checked then.
-        return min(n_rows, n_columns)
-
-    def _check_parameters(self) -> None:
+    def _plan(self) -> Plan:
         check_parameter("intercept_rule", self.intercept_rule, self._intercept_rules)
-        check_selection(self.selection)
-        if self.cv is None or isinstance(self.cv, Number | str):
-            check_parameter("cv", self.cv, [None], integer_from=2)
+        options = self.intercept_rule, self.priors, self.selection, self.cv
+        return Plan(self._rule(), *options)
+
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        """Set the attributes that score new rows, and the method's own."""
+        matrix = problem.matrix
+        self.coef_ = matrix.arranged(widen(coef, problem.columns(), matrix.shape[1]))
 
     def fit(
         self,
@@ -81,31 +73,34 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self
             The fitted classifier.
         """
-        self._check_parameters()
+        plan = self._plan()
         matrix = read_training_matrix(self, X, y)
-        check_square_side(self._square_side(*matrix.shape), matrix.shape)
+        plan.check_size(matrix.shape)
         sample = read_sample(matrix, y, sample_weight, groups)
-        check_priors(self.priors, len(sample.classes))
-        self.classes_ = sample.classes
-        intercept, scores = self._fit_rule(matrix, sample)
+        sample.given.log_priors(plan.priors)  # Refuse bad ones before any work.
+        problem = Problem(plan, matrix, sample, X)
+        fit = engine.solve(problem)
+        held_out, at_means = engine.held_out_scores(problem, fit), fit.at_means()
+        coef, intercept = fit.hyperplanes()
         matrix.require_finite(intercept)
-        if not scores.at_means.any():
+        if not at_means.any():
             matrix.require_no_underflow()
-        if hasattr(self, "coef_"):
-            self.coef_ = matrix.arranged(self.coef_)
-        calibration = calibrate(scores, sample.given, self.intercept_rule, self.priors)
-        self.held_out_scores_ = by_row(calibration.held_out)
+        calibration = engine.calibrate(problem, held_out, at_means)
+
+        self.classes_ = sample.given.classes
+        if (columns := problem.columns()) is not None:
+            self.selected_features_ = columns
+        self._store(problem, fit, coef)
+        self.held_out_scores_ = engine.by_row(calibration.held_out)
         self.temperature_ = calibration.temperature
         self.intercept_ = intercept + calibration.shift
         return self
 
+    @shared_docs
     def decision_function(self, X: ArrayLike) -> Array:
         """Score rows.
 
-        Parameters
-        ----------
-        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
-            The rows to score.
+        $new_rows
 
         Returns
         -------
@@ -115,53 +110,47 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         matrix = read_new_matrix(self, X)
         scores = self._project(matrix) + self.intercept_[:, None]
         matrix.require_finite(scores)
-        return by_row(scores)
+        return engine.by_row(scores)
 
+    @shared_docs
     def predict(self, X: ArrayLike) -> Array:
         """Predict the class of each row.
 
-        Parameters
-        ----------
-        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
-            The rows to classify.
+        $new_rows
 
         Returns
         -------
         ndarray of shape (n_samples,)
             Labels from ``classes_``.
         """
-        codes = predicted_codes(self.decision_function(X))
+        codes = engine.predicted_codes(self.decision_function(X))
         return self.classes_[codes]
 
+    @shared_docs
     def predict_proba(self, X: ArrayLike) -> Array:
         """Estimate class probabilities. The largest is that of the predicted class.
 
-        Parameters
-        ----------
-        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
-            The rows to classify.
+        $new_rows
 
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
             The sigmoid, or the softmax, of ``temperature_`` times the scores.
         """
-        return probabilities(self.decision_function(X), self.temperature_)
+        return engine.probabilities(self.decision_function(X), self.temperature_)
 
+    @shared_docs
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Estimate the logarithms of the class probabilities.
 
-        Parameters
-        ----------
-        X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
-            The rows to classify.
+        $new_rows
 
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
             Finite even where a probability underflows to 0.
         """
-        return log_probabilities(self.decision_function(X), self.temperature_)
+        return engine.log_probabilities(self.decision_function(X), self.temperature_)
 
     def _project(self, matrix: Matrix) -> Array:
         return matrix.project(self.coef_)
@@ -179,3 +168,19 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             or self.selection is not None
         )
         return tags
+
+
+class BaseLDA(BaseClassifier):
+    """A classifier that reports the moments of every column."""
+
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        super()._store(problem, fit, coef)
+        moments = problem.selection.summary if problem.selection else fit.rule
+        self.means_, self.pooled_variances_ = moments.means, moments.variances
+        self.means_ += problem.centred.origin
+
+
+def plan_of(estimator: Any) -> Plan | None:
+    """Return what the engine does for a classifier; None if it fits in another way."""
+    is_ours = getattr(type(estimator), "fit", None) is BaseClassifier.fit
+    return estimator._plan() if is_ours else None  # noqa: SLF001

@@ -1,10 +1,8 @@
 """The maximal data piling classifier."""
 
-from .._sample import Labels
-from .._solvers.data_piling import solve_data_piling
-from .._solvers.spaces import Space
+from .._fitting import DataPiling
 from ._docs import shared_docs
-from ._geometric import GeometricClassifier, Rule
+from ._geometric import GeometricClassifier
 
 
 @shared_docs
@@ -48,5 +46,5 @@ class MaximalDataPiling(GeometricClassifier):
     [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0]
     """
 
-    def _solve(self, space: Space, labels: Labels) -> Rule:
-        return solve_data_piling(space, labels)
+    def _rule(self) -> DataPiling:
+        return DataPiling()

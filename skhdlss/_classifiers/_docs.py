@@ -5,6 +5,11 @@ from textwrap import indent
 from typing import TypeVar
 
 _PARTS = {
+    "new_rows": """\
+Parameters
+----------
+X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+    New rows.""",
     "intercept_rule": """\
 intercept_rule : {"standard", "held_out"}, default="standard"
     "standard" is the textbook rule, which favours the larger class in high
@@ -83,6 +88,17 @@ n_iter_ : int
     Steps of the project's own solver. For several classes, the most.
 solver_ : {"newton", "osqp", "clarabel"}
     The solver whose answer was kept.""",
+    "selector_attributes": """\
+Attributes
+----------
+selected_features_ : ndarray of int
+    The columns kept, in their own order.
+scores_ : ndarray of shape (n_features,)
+    The F statistic of each feature, which for two classes is t², to seven digits.
+n_features_in_ : int
+    The number of features seen in :meth:`fit`.
+feature_names_in_ : ndarray of str
+    Their names, if X had any.""",
     "lda_attributes": """\
 coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
     The inverse covariance times the difference of the class means. For several
@@ -93,15 +109,11 @@ pooled_variances_ : ndarray of shape (n_features,)
     The variances within classes, with divisor n − n_classes.""",
 }
 
-_Class = TypeVar("_Class", bound=type)
+_Documented = TypeVar("_Documented")
 
 
-def shared_docs(cls: _Class) -> _Class:
-    """Replace each line `$name` of a class's docstring by the part of that name."""
-    cls.__doc__ = re.sub(
-        r"^( *)\$(\w+)$",
-        lambda line: indent(_PARTS[line[2]], line[1]),
-        cls.__doc__ or "",
-        flags=re.MULTILINE,
-    )
-    return cls
+def shared_docs(target: _Documented) -> _Documented:
+    """Replace each line `$name` of a docstring by the part of that name."""
+    lines, text = re.compile(r"^( *)\$(\w+)$", re.MULTILINE), target.__doc__ or ""
+    target.__doc__ = lines.sub(lambda line: indent(_PARTS[line[2]], line[1]), text)
+    return target

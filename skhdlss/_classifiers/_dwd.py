@@ -5,18 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.class_weight import compute_class_weight
 
-from .._arguments import check_parameter
-from .._sample import Labels, Sample
-from .._solvers.distance import median_distance
-from .._solvers.dwd import Problem, solve_dwd
-from .._solvers.solution import Solution, comparable
-from .._solvers.spaces import Space
-from .._typing import Array
+from .._fitting import DistanceWeighted, Problem
+from .._utils import Array, check_parameter
 from ._docs import shared_docs
-from ._geometric import Rule
-from ._iterative import IterativeClassifier
+from ._geometric import IterativeClassifier
 
 # The knee of the loss, as a share of the median distance between the classes.
 _NAMED_KNEES = {"auto": 0.01, "marron": 0.1}
@@ -28,44 +21,14 @@ class BaseDWD(IterativeClassifier):
     q: float
     class_weight: dict[Any, float] | str | None
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def _path(self, values: Any, is_relative: bool) -> DistanceWeighted:
+        """Return the rule for some penalties, or for knees relative to the distance."""
         check_parameter("q", self.q, real_above=0)
         if not isinstance(self.class_weight, dict):
             check_parameter("class_weight", self.class_weight, [None, "balanced"])
-
-    def _solve_path(self, space: Space, labels: Labels, knees: Array) -> list[Rule]:
-        """Solve for each knee, starting from the solution for the one before."""
-        weights = labels.weights * self._class_weights(labels)[labels.codes]
-        path: list[list[Solution]] = [[] for _ in knees]
-        for signs in labels.signs:
-            side_weights, solution = weights, None
-            if labels.n_classes > 2:  # The rest, together, weigh as much as the class.
-                rest, own = np.bincount(signs > 0, labels.weights)
-                side_weights = weights * np.where(signs > 0, 1.0, own / rest)
-            for rule, knee in zip(path, knees, strict=True):
-                problem = Problem(signs, side_weights, knee, self.q)
-                solution = solve_dwd(
-                    space, problem, self.solver, self.tol, self.max_iter, solution
-                )
-                rule.append(solution)
-        return [comparable(rule, labels) for rule in path]
-
-    def _class_weights(self, labels: Labels) -> Array:
-        if self.class_weight is None:
-            return np.ones(labels.n_classes)
-        if self.class_weight == "balanced":
-            return labels.counts.mean() / labels.counts
-        classes = self.classes_
-        weights = compute_class_weight(self.class_weight, classes=classes, y=classes)
-        if not (np.isfinite(weights) & (weights > 0)).all():
-            raise ValueError(
-                f"Every `class_weight` must be positive; got {self.class_weight!r}."
-            )
-        return weights
-
-    def _knee(self, penalty: Any) -> Any:
-        return (self.q / penalty) ** (1 / (self.q + 1))
+        q, settings = self.q, self._settings("auto", "clarabel")
+        knees = values if is_relative else (q / np.array(values)) ** (1 / (q + 1))
+        return DistanceWeighted(knees, is_relative, q, self.class_weight, settings)
 
     @np.errstate(over="ignore")
     def _penalty(self, knee: Any) -> Any:
@@ -157,18 +120,13 @@ class DWD(BaseDWD):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def _rule(self) -> DistanceWeighted:
         check_parameter("C", self.C, _NAMED_KNEES, real_above=0)
-
-    def _solve(self, space: Space, labels: Labels) -> Rule:
         if isinstance(self.C, str):
-            knee = _NAMED_KNEES[self.C] * median_distance(space, labels)
-        else:
-            knee = self._knee(self.C)
-        return self._solve_path(space, labels, np.array([knee]))[0]
+            return self._path([_NAMED_KNEES[self.C]], is_relative=True)
+        return self._path([self.C], is_relative=False)
 
-    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
-        super()._record(rule, space, sample)
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        super()._store(problem, fit, coef)
         is_named = isinstance(self.C, str)
-        self.C_ = float(self._penalty(rule[0].knee) if is_named else self.C)
+        self.C_ = float(self._penalty(fit.solution.knee) if is_named else self.C)

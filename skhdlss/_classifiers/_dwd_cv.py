@@ -1,6 +1,8 @@
 """DWD with its penalty chosen by held-out scores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -8,17 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
-from sklearn.utils.parallel import Parallel, delayed
 
-from .._arguments import check_parameter
-from .._sample import Labels, Sample
-from .._solvers.distance import median_distance
-from .._solvers.spaces import Space
-from .._typing import Array
-from ._calibration import Scores, by_row, calibrate, predicted_codes, probabilities
+from .. import _fitting as engine
+from .._fitting import Plan, Problem, Tuned
+from .._utils import Array, check_count, check_parameter
 from ._docs import shared_docs
 from ._dwd import BaseDWD
-from ._geometric import Rule
 
 
 @shared_docs
@@ -108,10 +105,10 @@ class DWDCV(BaseDWD):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        if isinstance(self.Cs, Number | str) or self.Cs is None:
-            check_parameter("Cs", self.Cs, integer_from=1)
+    def _rule(self) -> Tuned:
+        if isinstance(self.Cs, Number | str | None):
+            knees = np.geomspace(1, 1e-3, check_count(self.Cs, "Cs"))
+            path = self._path(knees, is_relative=True)
         elif np.ndim(self.Cs) != 1 or not np.size(self.Cs):
             raise ValueError(
                 f"`Cs` must be a count or a list of penalties; got {self.Cs!r}."
@@ -119,46 +116,31 @@ class DWDCV(BaseDWD):
         else:
             for penalty in np.asarray(self.Cs).tolist():
                 check_parameter("Cs", penalty, real_above=0)
-        get_scorer(self.scoring)
+            path = self._path(np.sort(self.Cs), is_relative=False)
+        merit = partial(_merit, get_scorer(self.scoring))
+        return Tuned(path, merit, round(2 / 3 * (len(path.knees) - 1)), path.settings)
 
-    def _solve_candidates(self, space: Space, labels: Labels) -> list[Rule]:
-        if np.ndim(self.Cs):
-            knees = self._knee(np.sort(np.asarray(self.Cs, dtype=np.float64)))
-        else:
-            knees = median_distance(space, labels) * np.geomspace(1, 1e-3, self.Cs)
-        # The smallest knee is the quickest to solve from a cold start.
-        return self._solve_path(space, labels, knees[::-1])[::-1]
+    def _plan(self) -> Plan:
+        return replace(super()._plan(), n_jobs=self.n_jobs)
 
-    def _map(self, function: Callable[[int], Any], tasks: Iterable[int]) -> list[Any]:
-        parallel = Parallel(self.n_jobs, require="sharedmem")
-        return parallel(delayed(function)(task) for task in tasks)
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        super()._store(problem, fit, coef)
+        given = np.ndim(self.Cs)
+        self.Cs_ = np.sort(np.float64(self.Cs)) if given else self._penalty(fit.knees)
+        self.scores_, self.C_ = fit.merits, float(self.Cs_[fit.best])
 
-    def _choose(self, rules: list[Rule], scores: list[Scores], sample: Sample) -> int:
-        if np.ndim(self.Cs):
-            self.Cs_ = np.sort(np.asarray(self.Cs, dtype=np.float64))
-        else:
-            self.Cs_ = self._penalty(np.array([rule[0].knee for rule in rules]))
-        self.scores_ = np.array([self._score(each, sample) for each in scores])
-        if np.isnan(self.scores_).all():
-            best = round(2 / 3 * (len(rules) - 1))
-        else:
-            top = np.nanmax(self.scores_)
-            best = int(np.argmax(self.scores_ >= top - 1e-7 * abs(top)))
-        self.C_ = float(self.Cs_[best])
-        return best
 
-    def _score(self, scores: Scores, sample: Sample) -> float:
-        calibration = calibrate(scores, sample.given, self.intercept_rule, self.priors)
-        known = np.isfinite(calibration.held_out[0])
-        codes, weights = sample.given.codes[known], sample.given.weights[known]
-        if not np.bincount(codes, minlength=len(sample.classes)).all():
-            return np.nan
-        stand_in = _KnownScores(sample.classes, calibration.temperature)
-        options = {"sample_weight": weights} if np.ptp(weights) else {}
-        held_out = by_row(calibration.held_out[:, known])
-        return get_scorer(self.scoring)(
-            stand_in, held_out, sample.classes[codes], **options
-        )
+def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
+    """Apply a scorer to the held-out results of all rows; NaN if a class has none."""
+    calibration = engine.calibrate(fit.problem, held_out, fit.at_means())
+    known = np.isfinite(calibration.held_out[0])
+    labels = fit.problem.sample.given.take(known)
+    if not labels.counts.all():
+        return np.nan
+    stand_in = _KnownScores(labels.classes, calibration.temperature)
+    options = {"sample_weight": labels.weights} if np.ptp(labels.weights) else {}
+    scores = engine.by_row(calibration.held_out[:, known])
+    return scorer(stand_in, scores, labels.classes[labels.codes], **options)
 
 
 class _KnownScores(ClassifierMixin, BaseEstimator):
@@ -172,7 +154,7 @@ class _KnownScores(ClassifierMixin, BaseEstimator):
         return X
 
     def predict(self, X: Array) -> Array:
-        return self.classes_[predicted_codes(X)]
+        return self.classes_[engine.predicted_codes(X)]
 
     def predict_proba(self, X: Array) -> Array:
-        return probabilities(X, self.temperature)
+        return engine.probabilities(X, self.temperature)

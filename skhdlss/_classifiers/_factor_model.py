@@ -6,14 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from .._data import Matrix
-from .._folds import Folds
-from .._sample import Labels
-from .._solvers.discriminant import Discriminant, solve_with_factors
-from .._solvers.factor_model import MAX_STEPS, read_n_factors
-from .._typing import Array
+from .._fitting import FactorDiscriminant, Problem
+from .._utils import Array
+from ._base import BaseLDA
 from ._docs import shared_docs
-from ._lda import BaseLDA
 
 
 @shared_docs
@@ -81,20 +77,14 @@ class FactorModelLDA(BaseLDA):
         self.cv = cv
         self.n_factors = n_factors
 
-    def _factors_wanted(self, labels: Labels) -> int | None:
-        return read_n_factors(self.n_factors, labels)
+    def _rule(self) -> FactorDiscriminant:
+        return FactorDiscriminant(self.n_factors)
 
-    def _solve(
-        self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
-    ) -> Discriminant:
-        n_factors = self._factors_wanted(labels)
-        rule, model = solve_with_factors(matrix, labels, folds, masks, n_factors)
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        super()._store(problem, fit, coef)
+        model = fit.model.widened(problem.columns(), problem.matrix.shape[1])
         if not model.converged:
-            warnings.warn(
-                f"The factors did not settle in {MAX_STEPS} steps. Use fewer of them.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+            text = f"The factors did not settle in {model.n_iter} steps. Use fewer."
+            warnings.warn(text, ConvergenceWarning, stacklevel=3)
         self.n_factors_, self.n_iter_ = len(model.loadings), model.n_iter
         self.loadings_, self.specific_variances_ = model.loadings.T, model.specific
-        return rule

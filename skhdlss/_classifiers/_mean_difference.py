@@ -1,15 +1,8 @@
 """The mean difference classifier."""
 
-import numpy as np
-
-from .._data import Matrix
-from .._sample import Labels
-from .._solvers.mean_difference import solve_mean_difference
-from .._solvers.spaces import Space
-from .._typing import Array
+from .._fitting import NearestMean
 from ._docs import shared_docs
-from ._geometric import GeometricClassifier, Rule
-from ._geometry import Geometry, coordinate_geometry
+from ._geometric import GeometricClassifier
 
 
 @shared_docs
@@ -57,18 +50,5 @@ class MeanDifference(GeometricClassifier):
 
     _intercept_rules = ("standard", "corrected", "held_out")
 
-    def _solve(self, space: Space, labels: Labels) -> Rule:
-        return solve_mean_difference(space, labels, self.intercept_rule == "corrected")
-
-    def _fold_scores(self, space: Space, fold: Labels) -> Array:
-        # A row of weight 0 adds nothing to a mean, so the others need not be copied.
-        (rule,) = self._rules(space, fold)
-        return np.array([[solution.scores for solution in rule]])
-
-    def _linear_geometry(self, rows: Matrix, weights: Array) -> Geometry:
-        return coordinate_geometry(rows, check_now=False)  # One pass does it all.
-
-    def _square_side(self, n_rows: int, n_columns: int) -> int:
-        if self.kernel == "linear" and self.selection != "bound":
-            return 0
-        return super()._square_side(n_rows, n_columns)
+    def _rule(self) -> NearestMean:
+        return NearestMean(corrected=self.intercept_rule == "corrected")

@@ -1,16 +1,8 @@
 """Naive Bayes linear discriminant analysis."""
 
-from typing import Any
-
-from numpy.typing import ArrayLike
-
-from .._data import Matrix
-from .._folds import Folds
-from .._sample import Labels
-from .._solvers.discriminant import Discriminant, solve_diagonal
-from .._typing import Array
+from .._fitting import DiagonalDiscriminant
+from ._base import BaseLDA
 from ._docs import shared_docs
-from ._lda import BaseLDA
 
 
 @shared_docs
@@ -53,23 +45,5 @@ class NaiveBayesLDA(BaseLDA):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-
-    def _solve(
-        self, matrix: Matrix, labels: Labels, folds: Folds, masks: Array | None
-    ) -> Discriminant:
-        return solve_diagonal(matrix, labels, folds, masks)
-
-    def _square_side(self, n_rows: int, n_columns: int) -> int:
-        return min(n_rows, n_columns) if self.selection == "bound" else 0
+    def _rule(self) -> DiagonalDiscriminant:
+        return DiagonalDiscriminant()

@@ -7,17 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import check_parameter
-from .._sample import Labels, Sample
-from .._solvers.distance import median_distance
-from .._solvers.hard_margin import solve_hard_margin
-from .._solvers.mean_difference import svm_bias_correction
-from .._solvers.soft_margin import solve_soft_margin
-from .._solvers.solution import comparable
-from .._solvers.spaces import Space
+from .._fitting import Margin, Problem
+from .._utils import Array, check_parameter
 from ._docs import shared_docs
-from ._geometric import Rule
-from ._iterative import IterativeClassifier
+from ._geometric import IterativeClassifier
 
 
 class InseparableWarning(UserWarning):
@@ -84,7 +77,6 @@ class HardMarginSVM(IterativeClassifier):
     """
 
     _intercept_rules = ("standard", "corrected", "held_out")
-    _solvers = ("auto", "osqp", "clarabel")
 
     def __init__(
         self,
@@ -115,38 +107,22 @@ class HardMarginSVM(IterativeClassifier):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def _rule(self) -> Margin:
         check_parameter("on_inseparable", self.on_inseparable, ["warn", "raise"])
+        corrected = self.intercept_rule == "corrected"
+        return Margin(corrected, self._settings("auto", "osqp", "clarabel"))
 
-    def _solve(self, space: Space, labels: Labels) -> Rule:
-        settings = self.solver, self.tol, self.max_iter
-        rule, penalties = [], None
-        for signs in labels.signs:
-            solution = solve_hard_margin(space, signs, *settings)
-            if solution is None:
-                if penalties is None:
-                    penalties = (
-                        100 / median_distance(space, labels) ** 2 * labels.weights
-                    )
-                solution = solve_soft_margin(space, signs, penalties, *settings)
-            if self.intercept_rule == "corrected":
-                solution = solution.moved(
-                    svm_bias_correction(space, signs, labels.weights)
-                )
-            rule.append(solution)
-        return comparable(rule, labels)
-
-    def _record(self, rule: Rule, space: Space, sample: Sample) -> None:
-        self.separable_ = all(solution.separable for solution in rule)
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        solution, space = fit.solution, fit.space
+        self.separable_ = solution.separable
         if not self.separable_:
-            problem = "The classes are not linearly separable"
+            fault = "The classes are not linearly separable"
             if self.on_inseparable == "raise":
-                raise ValueError(f"{problem}. Use on_inseparable='warn' or DWD.")
-            message = f"{problem}, so a soft margin was fitted."
-            warnings.warn(message, InseparableWarning, stacklevel=4)
-        super()._record(rule, space, sample)
+                raise ValueError(f"{fault}. Use on_inseparable='warn' or DWD.")
+            message = f"{fault}, so a soft margin was fitted."
+            warnings.warn(message, InseparableWarning, stacklevel=3)
+        super()._store(problem, fit, coef)
         self.support_ = np.flatnonzero(self.dual_coef_.any(axis=0))
-        lengths = [space.norm_bound(each.normal) or np.inf for each in rule]
-        margins = np.array([each.unit for each in rule]) / lengths
-        self.margin_ = float(margins[0]) if len(rule) == 1 else margins
+        lengths = [space.norm_bound(normal) or np.inf for normal in solution.normal]
+        margins = solution.unit / lengths
+        self.margin_ = float(margins[0]) if len(margins) == 1 else margins

@@ -1,15 +1,8 @@
-"""The only code that knows how X is stored."""
+"""The only code that knows how X is stored; labels, weights, groups and folds."""
 
-from ._copies import first_copies
-from ._matrix import Matrix, check_square_side, widen
-from ._read import is_lazy, read_matrix, wrap
-
-__all__ = [
-    "Matrix",
-    "check_square_side",
-    "first_copies",
-    "is_lazy",
-    "read_matrix",
-    "widen",
-    "wrap",
-]
+from ._blocks import Pieces
+from ._folds import Folds, make_folds
+from ._labels import Labels
+from ._matrix import COLUMNS, ROWS, Matrix, check_square_side, widen
+from ._read import is_lazy, read_matrix, read_new_matrix, read_training_matrix, wrap
+from ._sample import Sample, encode_column, read_sample

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from .._typing import Array
+from .._utils import Array
 from ._blocks import Pieces
 from ._matrix import COLUMNS, ROWS, Matrix
 from ._sparse import SparseMatrix, with_data
@@ -33,7 +33,7 @@ def first_copies(matrix: Matrix) -> Array:
         part = matrix if len(suspects) == n_rows else matrix.take(suspects, ROWS)
         part = part.take(slice(start, stop), COLUMNS)
         salts = _mix(np.arange(start + 1, stop + 1, dtype=np.uint64)) | np.uint64(1)
-        keys = keys + part._map(_keys, COLUMNS, [salts])[0][0]
+        keys = keys + part.map_blocks(_keys, COLUMNS, [salts])[0][0]
         colliding = _collide(keys)
         suspects, keys = suspects[colliding], keys[colliding]
     _, leaders, inverse = np.unique(keys, return_index=True, return_inverse=True)

@@ -7,7 +7,7 @@ from typing import Any
 import dask
 import numpy as np
 
-from .._typing import Array
+from .._utils import Array
 from ._blocks import Pieces
 from ._dense import DenseMatrix
 from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
@@ -59,7 +59,7 @@ class DaskMatrix(Matrix):
             return self
         return DenseMatrix(self.array(), self._shift, moved=True)
 
-    def _map(
+    def map_blocks(
         self,
         function: Callable[..., Pieces],
         axis: int,
@@ -74,7 +74,7 @@ class DaskMatrix(Matrix):
         # with the first results and costs no pass of its own.
         finds_origin = self._is_centred and self._origin is None and axis == COLUMNS
         origin = None if finds_origin else self._shift
-        job = dask.delayed(_Job(function, axis, width, finds_origin), traverse=False)
+        job = dask.delayed(_on_chunk(function, axis, width, finds_origin))
         edges = np.cumsum([0, *values.chunks[axis]])
         tasks = []
         for chunk, start, stop in zip(
@@ -98,25 +98,17 @@ class DaskMatrix(Matrix):
         return totals, joined
 
 
-class _Job:
-    """Apply a block function to one chunk, in blocks that fit the cache."""
+def _on_chunk(
+    function: Callable[..., Pieces], axis: int, width: int | None, finds_origin: bool
+) -> Callable[..., Pieces]:
+    """Return what applies a block function to a chunk, in blocks that fit the cache."""
 
-    def __init__(
-        self,
-        function: Callable[..., Pieces],
-        axis: int,
-        width: int | None,
-        finds_origin: bool,
-    ) -> None:
-        self.function, self.axis = function, axis
-        self.width, self.finds_origin = width, finds_origin
+    def job(chunk: Array, origin: Array | None, *aligned: Array) -> Pieces:
+        matrix = DenseMatrix(chunk, chunk[0].astype(float) if finds_origin else origin)
+        totals, joined = matrix.map_blocks(function, axis, aligned, width)
+        return totals, [*joined, matrix.origin] if finds_origin else joined
 
-    def __call__(self, chunk: Array, origin: Array | None, *aligned: Array) -> Pieces:
-        if self.finds_origin:
-            origin = chunk[0].astype(np.float64)
-        matrix = DenseMatrix(chunk, origin)
-        totals, joined = matrix._map(self.function, self.axis, aligned, self.width)
-        return totals, [*joined, matrix.origin] if self.finds_origin else joined
+    return job
 
 
 def _add(*results: Sequence[Array]) -> list[Array]:

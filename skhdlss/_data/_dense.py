@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._typing import Array
+from .._utils import Array
 from ._blocks import Pieces
 from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
 
@@ -110,7 +110,7 @@ class DenseMatrix(Matrix):
         """Judge from the first few rows whether the spread dominates the offset."""
         head = self.take(slice(8 if by_column else 4), ROWS)
         if by_column:
-            return not head._map(_count_far_columns, COLUMNS)[0][0]
+            return not head.map_blocks(_count_far_columns, COLUMNS)[0][0]
         with np.errstate(invalid="ignore", over="ignore"):
             products = head.gram()
             lengths = products.diagonal()

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import assert_all_finite
 
-from .._typing import Array
+from .._utils import Array
 from ._blocks import Pieces, over_blocks
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
@@ -95,7 +95,7 @@ class Matrix(ABC):
         """
         return max(1, size // self.shape[1 - axis])
 
-    def _map(
+    def map_blocks(
         self,
         function: Callable[..., Pieces],
         axis: int,
@@ -130,7 +130,7 @@ class Matrix(ABC):
         """
         width = min(self._width(COLUMNS, 2 * BLOCK_SIZE, False), BLOCK_SIZE // depth)
         # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
-        return self._map(function, COLUMNS, aligned, max(width, 256))
+        return self.map_blocks(function, COLUMNS, aligned, max(width, 256))
 
     def dense(self) -> Array:
         """Load the values as a dense array, not to be changed."""
@@ -166,9 +166,10 @@ class Matrix(ABC):
 
         if self._is_read_in_strips:
             width = self._width(COLUMNS, BLOCK_SIZE, True)
-            (products, norms), (vectors,) = self._map(survey_block, COLUMNS, (), width)
+            pieces = self.map_blocks(survey_block, COLUMNS, (), width)
         else:
-            (products, norms), (vectors,) = survey_block(self)
+            pieces = survey_block(self)
+        (products, norms), (vectors,) = pieces
         return vectors, products, norms
 
     def gram(self, column_scales: Array | None = None) -> Array:
@@ -188,7 +189,7 @@ class Matrix(ABC):
             return ([norms], []) if axis == COLUMNS else ([], [norms])
 
         width = self._width(axis, BLOCK_SIZE, True)
-        totals, joined = self._map(block_norms, axis, (), width)
+        totals, joined = self.map_blocks(block_norms, axis, (), width)
         return (totals or joined)[0]
 
     def mapped_norms(self, transform: Array, offset: Array) -> Array:
@@ -200,7 +201,7 @@ class Matrix(ABC):
             return [], [_squared_norms(mapped)]
 
         width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
-        return self._map(block_norms, ROWS, (), width, is_heavy)[1][0]
+        return self.map_blocks(block_norms, ROWS, (), width, is_heavy)[1][0]
 
     def require_finite(self, result: Array) -> None:
         """Name the cause if a result that every entry of X feeds is not finite.
@@ -218,7 +219,7 @@ class Matrix(ABC):
             largest = abs(block.array()).max()
             return [np.array([0 < largest < 1e-70, largest >= 1e-70], dtype=int)], []
 
-        tiny, ordinary = self._map(count, self._long_axis)[0][0]
+        tiny, ordinary = self.map_blocks(count, self._long_axis)[0][0]
         if tiny and not ordinary:
             raise ValueError(_OUT_OF_RANGE)
 
@@ -230,7 +231,7 @@ class Matrix(ABC):
             assert_all_finite(block.array(), input_name="X")
             return [], []
 
-        self._map(check, self._long_axis)
+        self.map_blocks(check, self._long_axis)
 
     @property
     def _long_axis(self) -> int:
@@ -261,7 +262,7 @@ class Matrix(ABC):
 
         width = self._width(axis, BLOCK_SIZE, is_uniform or not squared)
         is_heavy = factor.ndim == 2 and factor.shape[0] > _MANY
-        run = partial(self._map, axis=axis, width=width, is_heavy=is_heavy)
+        run = partial(self.map_blocks, axis=axis, width=width, is_heavy=is_heavy)
         if summed_axis == axis:
             return run(
                 lambda block, part: ([multiply(block, part)], []), aligned=[factor]
@@ -284,7 +285,7 @@ class Matrix(ABC):
 
         width = self._width(axis, size, scales is None)
         aligned = [] if scales is None else [scales]
-        return self._map(block_products, axis, aligned, width)[0][0]
+        return self.map_blocks(block_products, axis, aligned, width)[0][0]
 
 
 def _are_few(vectors: Array) -> bool:

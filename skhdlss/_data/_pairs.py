@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._typing import Array
+from .._utils import Array
 
 _BATCH_SIZE = 25_000
 # A line costs the square of its count of entries, so BLAS is quicker on those (common

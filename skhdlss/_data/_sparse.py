@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._typing import Array
+from .._utils import Array
 from ._matrix import COLUMNS, ROWS, Matrix
 from ._pairs import sum_outer_products
 

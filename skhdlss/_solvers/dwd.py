@@ -16,23 +16,41 @@ sphere, and vanishes at an optimum inside it, so one iteration serves separated 
 overlapping classes alike, and starts from any point.
 """
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from .._typing import Array
-from .dwd_cone import solve_cone_program
-from .leave_out import ridge_influence
-from .solution import Solution, balance, side_means, side_shares
-from .spaces import CoordinateSpace, GramSpace, Space
+from .._data import Labels
+from .._linalg import Space
+from .._utils import Array
+from .leave_out import ridge_leave_out
+from .outside import solve_cone_program
+from .solution import (
+    Settings,
+    Solution,
+    balance,
+    first_certified,
+    side_means,
+    side_shares,
+)
 
 _POLISHING_STEPS = 20
+# A sum of this relative size is rounding error; one of the second is as good as none.
+_ROUNDING, _NEGLIGIBLE = 1e-14, 1e-9
+# The curvature lent to rows below the knee: in a step, times the root of the gap, so
+# that the last steps are Newton's own; and for held-out scores.
+_STEP_DAMPING, _HELD_OUT_DAMPING = 0.03, 0.01
+# A line search gives up below this step, and refines one that gains this share.
+_SHORTEST_STEP, _WORTH_REFINING = 1e-12, 1e-6
+# A free intercept can come to rest with a row this near the knee, to either side.
+_ON_THE_KNEE = 1e-5
 
 
 @dataclass(frozen=True)
-class Problem:
+class Loss:
     """Signs y, weights s, the knee r₀ and the exponent q."""
 
     signs: Array
@@ -40,222 +58,200 @@ class Problem:
     knee: float
     exponent: float
 
-    def loss(self, margins: Array, unit: float) -> float:
+    def __call__(self, margins: Array, unit: float) -> float:
         """Return Σ sV(u), with lengths measured in `unit`."""
         distances = np.maximum(margins, self.knee)
         tangent = 1 + self.exponent * (1 - margins / distances)
-        return float(self.weights @ ((unit / distances) ** self.exponent * tangent))
+        return float(self.weights.dot((unit / distances) ** self.exponent * tangent))
 
 
 class _Point:
-    """A feasible (w, b) with its multipliers and its duality gap."""
+    """A feasible (w, b) with its multipliers α, their λ, and its duality gap."""
 
     def __init__(
-        self, space: Space, problem: Problem, normal: Array, intercept: float
+        self, space: Space, loss: Loss, normal: Array, intercept: float
     ) -> None:
-        signs, q = problem.signs, problem.exponent
-        projections = space.project(normal)
-        self.normal, self.intercept = normal, intercept
-        self.scores = projections + intercept
+        signs, q = loss.signs, loss.exponent
+        self.normal, self.intercept, self.exponent = normal, intercept, q
+        self.scores = space.project(normal) + intercept
         self.margins = signs * self.scores
-        self.distances = np.maximum(self.margins, problem.knee)
+        self.distances = np.maximum(self.margins, loss.knee)
         # Measuring in the least distance keeps every power within range.
         self.unit = self.distances.min()
-        terms = problem.weights * (self.unit / self.distances) ** q
-        self.multipliers = q * terms / self.distances
-        self.curvature = (q + 1) * self.multipliers / self.distances
-        self.loss = (q + 1) * terms.sum() - self.multipliers @ self.margins
-        factors = balance(signs, self.multipliers)
-        self.forces = signs * self.multipliers
-        self.pull = space.combine(self.forces)
-        self.strength = space.norm_bound(self.pull)
+        terms = loss.weights * (self.unit / self.distances) ** q
+        multipliers = q * terms / self.distances
+        self.curvature = (q + 1) * multipliers / self.distances
+        self.loss = (q + 1) * terms.sum() - multipliers @ self.margins
+        self.forces = signs * multipliers
+        self.negative_gradient = space.combine(self.forces)
+        self.penalty = space.norm_bound(self.negative_gradient)
+        factors = balance(signs, multipliers)
         dual = (q + 1) * terms @ factors ** (q / (q + 1))
         dual -= space.norm_bound(space.combine(self.forces * factors))
         self.gap = float(max(1 - dual / self.loss, 0.0))
 
-    def damped_curvature(self, exponent: float, damping: float) -> Array:
+    def is_no_better(self, earlier: "_Point") -> bool:
+        """Say whether neither the gap nor the loss has really fallen."""
+        loss = self.loss * (earlier.unit / self.unit) ** self.exponent
+        return self.gap > 0.9 * earlier.gap and loss > earlier.loss * (1 - _ROUNDING)
+
+    def damped_curvature(self, damping: float) -> Array:
         """Return sV″, lending some to rows below the knee, where the loss is straight.
 
         Without it a Newton step would throw such a row far past the knee.
         """
-        depth = (exponent + 1) * (1 - self.margins / self.distances)
+        depth = (self.exponent + 1) * (1 - self.margins / self.distances)
         return self.curvature * (damping / (damping + depth))
 
 
 def solve_dwd(
-    space: Space,
-    problem: Problem,
-    solver: str,
-    tol: float,
-    max_iter: int,
-    start: Solution | None = None,
+    space: Space, loss: Loss, settings: Settings, start: Solution | None = None
 ) -> Solution:
-    """Solve to a relative duality gap of `tol`, from `start` if one is given.
+    """Solve to a relative duality gap of `tol`, from `start` if one is given."""
+    solver, tol, max_iter = settings
 
-    With `solver="auto"`, Clarabel is tried only if Newton's method misses `tol`. The
-    answer with the least gap is returned.
-    """
-    found = []
-    if solver == "auto":
-        point = None if start is None else (start.normal, start.intercept)
-        found.append(_newton(space, problem, tol, max_iter, point))
-        if found[0].gap <= tol:
-            return found[0]
-    coordinates = space.coordinates()
-    if found and isinstance(space, GramSpace) and found[0].n_iter < max_iter:
-        # A singular Gram matrix cannot resolve an optimum inside the sphere.
-        found.append(_newton(coordinates, problem, tol, max_iter).within(space))
-        if found[1].gap <= tol:
-            return found[1]
-    point = solve_cone_program(
-        coordinates.matrix.dense(),
-        problem.signs,
-        problem.weights,
-        problem.knee,
-        problem.exponent,
-    )
-    polished = _newton(coordinates, problem, tol, _POLISHING_STEPS, point)
-    found.append(replace(polished.within(space), solver="clarabel"))
-    return min(found, key=lambda solution: solution.gap)
+    def attempts() -> Iterator[Solution]:
+        if solver == "auto":
+            point = None if start is None else (start.normal, start.intercept)
+            yield (first := _newton(space, loss, tol, max_iter, point))
+        coordinates = space.coordinates()
+        if solver == "auto" and space.is_wide and first.n_iter < max_iter:
+            # A singular Gram matrix cannot resolve an optimum inside the sphere.
+            yield _newton(coordinates, loss, tol, max_iter).within(space)
+        point = solve_cone_program(coordinates.rows.dense(), **vars(loss))
+        polished = _newton(coordinates, loss, tol, _POLISHING_STEPS, point)
+        yield replace(polished.within(space), solver="clarabel")
+
+    return first_certified(attempts(), tol)
 
 
 @np.errstate(over="ignore", under="ignore")
 def _newton(
-    space: Space,
-    problem: Problem,
-    tol: float,
-    max_iter: int,
-    start: tuple[Array, float] | None = None,
+    space: Space, loss: Loss, tol: float, max_iter: int, start: Any = None
 ) -> Solution:
-    point = _Point(space, problem, *(start or _ridge_start(space, problem)))
-    n_iter = 0
+    point, n_iter = _Point(space, loss, *(start or _ridge_start(space, loss))), 0
+    damping = _STEP_DAMPING
     with suppress(np.linalg.LinAlgError):
         while n_iter < max_iter:
-            following = _step(space, problem, point, tol)
-            if following is None:
-                break
+            direction = _direction(space, point, damping * point.gap**0.5)
+            step, following = _line_search(space, loss, point, *direction)
+            # Full steps that gain little are damped too much, as in Marquardt's method.
+            if step < 1 or following.gap > point.gap / 2:
+                damping = min(damping * 10, _STEP_DAMPING) if step < 1 else damping / 10
             # The gap goes as the square of the error in w, so take one step past `tol`.
             was_close = point.gap <= tol
-            if was_close and following.gap > tol:
+            if following.gap > tol and (was_close or following.is_no_better(point)):
                 break
             point, n_iter = following, n_iter + 1
             if was_close:
                 break
-    return _solution(space, problem, point, n_iter)
+    return _solution(space, loss, point, n_iter)
 
 
-def _ridge_start(space: Space, problem: Problem) -> tuple[Array, float]:
+def _ridge_start(space: Space, loss: Loss) -> tuple[Array, float]:
     """Start from a ridge fit of the signs, which in high dimension separates them."""
-    signs = problem.signs
-    shares = side_shares(signs, problem.weights) * (len(signs) / 2)
+    signs = loss.signs
+    shares = side_shares(signs, loss.weights) * (len(signs) / 2)
     normal, intercept = space.factor(0.1 * space.scale / shares).fit(signs)
     length = space.norm_bound(normal)
-    if length * space.scale**0.5 < 1e-12:  # The class means coincide.
+    if length * space.scale**0.5 < _SHORTEST_STEP:  # The class means coincide.
         return 0 * normal, 0.0
     margins = signs * (space.project(normal) + intercept)
     # Overlapping classes do best with a short normal.
-    unit = problem.knee
-    factor, loss = 1 / length, problem.loss(margins / length, unit)
+    factor, least = 1 / length, loss(margins / length, loss.knee)
     while (
-        margins.min() < 0
-        and (shorter := problem.loss(margins * factor / 2, unit)) < loss
+        margins.min() < 0 and (shorter := loss(margins * factor / 2, loss.knee)) < least
     ):
-        factor, loss = factor / 2, shorter
+        factor, least = factor / 2, shorter
     return normal * factor, float(intercept * factor)
 
 
-def _step(space: Space, problem: Problem, point: _Point, tol: float) -> _Point | None:
-    """Take a Newton step and a line search, or return None if neither helps."""
-    normal, damping = point.normal, 0.03 * min(max(point.gap, 1e-16), 1.0) ** 0.5
-    curvature = point.damped_curvature(problem.exponent, damping)
-    strength = max(point.strength, 1e-14 * curvature.max() * point.unit**2)
-    system = space.factor(strength / np.maximum(curvature, 1e-30 * curvature.max()))
+def _direction(space: Space, point: _Point, damping: float) -> tuple[Array, float]:
+    """Return Newton's change in w and b, within the constraint linearised at w."""
+    normal, curvature = point.normal, point.damped_curvature(max(damping, _ROUNDING))
+    penalty = max(point.penalty, _ROUNDING * curvature.max() * point.unit**2)
+    system = space.factor(penalty / np.maximum(curvature, 1e-30 * curvature.max()))
+    # The free step, and the one that a unit of the constraint's multiplier takes back.
     vectors, intercepts = system.solve(
-        np.array([point.pull / strength, normal]),
-        np.array([point.forces.sum() / strength, 0.0]),
+        np.array([point.negative_gradient / penalty, normal]),
+        np.array([point.forces.sum() / penalty, 0.0]),
     )
-    # Stay within the constraint, linearised at w.
     free, restoring, squared = space.inner(np.array([*vectors, normal]), normal)
     excess = free - (1 - squared) / 2
     multiplier = excess / restoring if excess > 0 and restoring > 0 else 0.0
     change = vectors[0] - multiplier * vectors[1]
-    lift = intercepts[0] - multiplier * intercepts[1]
-    slopes = problem.signs * (space.project(change) + lift)
-    along, across = free - multiplier * restoring, space.inner(change, change)
+    return change, intercepts[0] - multiplier * intercepts[1]
+
+
+def _line_search(
+    space: Space, loss: Loss, point: _Point, change: Array, lift: float
+) -> tuple[float, _Point]:
+    """Move along a direction, drawing w back to the sphere if it leaves it."""
+    slopes = loss.signs * (space.project(change) + lift)
+    both = np.array([point.normal, change])
+    (squared, along), (_, across) = space.inner(both, both).tolist()
 
     def length_at(step: float) -> float:
         return max(1.0, squared + step * (2 * along + step * across)) ** 0.5
 
     def loss_at(step: float) -> float:
-        margins = (point.margins + step * slopes) / length_at(step)
-        return problem.loss(margins, point.unit)
+        return loss((point.margins + step * slopes) / length_at(step), point.unit)
 
-    step, loss = 1.0, loss_at(1.0)
-    ceiling = point.loss * (1 + 1e-14)
-    while not loss <= ceiling:
-        step /= 2
-        if step < 1e-12:
-            return None
-        loss = loss_at(step)
-    if loss < point.loss * (1 - 1e-6):
-        ratio = 1.5 if step == 1 else 0.6
-        while (better := loss_at(step * ratio)) < loss:
-            step, loss = step * ratio, better
+    step = _best_step(loss_at, point.loss)
+    normal, intercept = point.normal + step * change, point.intercept + step * lift
     length = length_at(step)
-    following = _Point(
-        space,
-        problem,
-        (normal + step * change) / length,
-        (point.intercept + step * lift) / length,
-    )
-    stalled = loss > point.loss * (1 - 1e-14) and following.gap > max(
-        tol, 0.9 * point.gap
-    )
-    return None if stalled else following
+    return step, _Point(space, loss, normal / length, intercept / length)
 
 
-def _solution(space: Space, problem: Problem, point: _Point, n_iter: int) -> Solution:
-    signs, shift = problem.signs, _central_shift(problem, point.scores)
-    if shift:
-        centred = _Point(space, problem, point.normal, point.intercept + shift)
-        point, centred.gap = centred, point.gap
-    curvature = point.damped_curvature(problem.exponent, 0.01)
+def _best_step(loss_at: Callable[[float], float], current: float) -> float:
+    """Halve the step until it does no harm, then stretch or trim it while that pays."""
+    step = 1.0
+    while not (least := loss_at(step)) <= current * (1 + _ROUNDING):
+        if (step := step / 2) < _SHORTEST_STEP:
+            raise np.linalg.LinAlgError("The direction does not descend.")
+    if least < current * (1 - _WORTH_REFINING):
+        ratio = 1.5 if step == 1 else 0.6
+        while (better := loss_at(step * ratio)) < least:
+            step, least = step * ratio, better
+    return step
+
+
+def _solution(space: Space, loss: Loss, point: _Point, n_iter: int) -> Solution:
+    gap = point.gap
+    if shift := _central_shift(loss, point.scores):
+        point = _Point(space, loss, point.normal, point.intercept + shift)
+    curvature, scores = point.damped_curvature(_HELD_OUT_DAMPING), point.scores
     # Inside the sphere λ is 0, and a slight ridge keeps the held-out system regular.
-    strength = max(point.strength, 1e-9 * point.curvature.max() * space.scale)
-    ridge = strength / np.maximum(curvature, 1e-100 * curvature.max())
-    # A free intercept can come to rest with a row on the knee, to either side of it.
-    saturated = point.margins < problem.knee * (1 + 1e-5)
-    forces = point.forces / strength
-    normal, intercept, dual = point.normal, point.intercept, point.normal
-    if isinstance(space, CoordinateSpace):
-        dual = space.representer(normal)
-        if normal @ normal < 1 - 1e-9:
-            # Inside the sphere nothing keeps w within the span of the rows.
-            normal = space.combine(dual)
-            intercept = float(np.mean(point.scores - space.project(normal)))
-    return Solution(
-        normal,
-        float(intercept),
-        point.scores,
-        dual,
-        partial(ridge_influence, space, signs, ridge, forces, saturated=saturated),
-        point.gap,
-        max(n_iter, 1),
-        knee=problem.knee,
-    )
+    penalty = max(point.penalty, _NEGLIGIBLE * point.curvature.max() * space.scale)
+    ridge = penalty / np.maximum(curvature, 1e-100 * curvature.max())
+    saturated = point.margins < loss.knee * (1 + _ON_THE_KNEE)
+    forces = point.forces / penalty
+    one_step = ridge_leave_out(space, loss.signs, scores, ridge, forces, saturated)
+    normal, intercept, dual = point.normal, point.intercept, space.dual(point.normal)
+    if space.inner(normal, normal) < 1 - _NEGLIGIBLE:
+        # Inside the sphere nothing keeps w within the span of the rows.
+        normal = space.combine(dual)
+        intercept = float(np.mean(scores - space.project(normal)))
+
+    def leave_out(labels: Labels) -> Array:
+        # One Newton step overshoots for a row that pulls from far below the knee.
+        return np.clip(one_step(labels), scores.min(), scores.max())
+
+    found = normal, intercept, scores, dual
+    return Solution(*found, leave_out, gap, max(n_iter, 1), knee=loss.knee)
 
 
-def _central_shift(problem: Problem, scores: Array) -> float:
+def _central_shift(loss: Loss, scores: Array) -> float:
     """Move the intercept towards the midpoint of the means where that costs nothing.
 
     When the sides weigh the same and every row is below the knee, a whole interval of
     intercepts is optimal.
     """
-    signs, weights = problem.signs, problem.weights
-    if abs(signs @ weights) > 1e-9 * weights.sum():
+    signs, weights = loss.signs, loss.weights
+    if abs(signs @ weights) > _NEGLIGIBLE * weights.sum():
         return 0.0
-    least = -problem.knee - scores[signs < 0].min()
-    most = problem.knee - scores[signs > 0].max()
+    least = -loss.knee - scores[signs < 0].min()
+    most = loss.knee - scores[signs > 0].max()
     if least > most:
         return 0.0
     return float(np.clip(-sum(side_means(scores, signs, weights)) / 2, least, most))

@@ -8,24 +8,24 @@ by the n numbers u = Wv, since v = Wᵀu/(θ + ψ). So a step is one pass over X
 carries only u, and the eigenvectors of WWᵀ precondition it (Davidson's method).
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-from scipy.linalg import eigh
 
-from .._arguments import check_parameter
-from .._data import Matrix, widen, wrap
-from .._sample import Labels
-from .._threads import small_algebra
-from .._typing import Array
-from .residuals import Residuals
+from .._data import Labels, Matrix, Pieces, widen, wrap
+from .._linalg import Residuals, eigenpairs
+from .._utils import Array, check_parameter
 
 LEAST_SPECIFIC_VARIANCE = 0.01
-MAX_STEPS = 2000
+_MAX_STEPS = 2000
+# Up to this many columns, R itself is decomposed, and a fold takes a few steps.
+_FEW_COLUMNS, _FOLD_STEPS = 64, 10
+# Wide steps that are taken before a small R is formed after all.
 _PATIENCE = 100
+# The relative change in ψ at which a fit has settled; far below its sampling error.
 _TOLERANCE = 1e-4
-FEW_COLUMNS = 64
+# Eigenvectors that are carried beyond the factors, so that a near tie can be resolved.
 _SPARE_VECTORS = 3
 
 
@@ -50,11 +50,9 @@ class FactorModel:
 
     def widened(self, columns: Array | None, n_columns: int) -> "FactorModel":
         """Return the model of all columns, in which the others are pure noise."""
-        return replace(
-            self,
-            loadings=widen(self.loadings, columns, n_columns),
-            specific=widen(self.specific, columns, n_columns, fill=1.0),
-        )
+        loadings = widen(self.loadings, columns, n_columns)
+        specific = widen(self.specific, columns, n_columns, fill=1.0)
+        return replace(self, loadings=loadings, specific=specific)
 
 
 def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
@@ -99,31 +97,29 @@ def find_components(residuals: Residuals, n_factors: int | None) -> Components:
     if rank < 2 or n_factors == 0:
         return Components(residuals, 0, np.empty(0), np.empty((0, 0)))
     correlations = None
-    if n_varying > max(residuals.matrix.shape[0], FEW_COLUMNS):
+    if n_varying > max(residuals.matrix.shape[0], _FEW_COLUMNS):
         products = residuals.gram()
     elif n_varying == len(residuals.scales):
         products = correlations = residuals.correlations()
     else:
-        products = correlations = residuals.take(
-            np.flatnonzero(residuals.scales)
-        ).correlations()
-    with small_algebra(len(products)):
-        values, vectors = np.linalg.eigh(products)
-    values, vectors = values[::-1][:rank], vectors.T[::-1]
+        varying = residuals.take(np.flatnonzero(residuals.scales))
+        products = correlations = varying.correlations()
+    values, vectors = eigenpairs(products)
+    values = values[:rank]
     if n_factors is None:
         n_factors = _count_factors(values, max(n_varying, residuals.freedom))
     values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
     n_factors = min(n_factors, rank - 1, len(values))
-    return Components(
-        residuals, n_factors, values, vectors[: len(values)], correlations
-    )
+    vectors = vectors[: len(values)]
+    return Components(residuals, n_factors, values, vectors, correlations)
 
 
-def fit_factor_model(start: Components, max_steps: int = MAX_STEPS) -> FactorModel:
-    """Take at most `max_steps` steps from the principal components."""
+def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
+    """Start from the principal components. A fold stays there, or near them."""
     n_factors, n_columns = start.n_factors, len(start.residuals.scales)
     if not n_factors:
         return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
+    max_steps = _FOLD_STEPS * (n_columns <= _FEW_COLUMNS) if is_fold else _MAX_STEPS
     n_varying = np.count_nonzero(start.residuals.scales)
     noise = (n_varying - start.values[:n_factors].sum()) / (n_varying - n_factors)
     noise = max(noise, LEAST_SPECIFIC_VARIANCE)
@@ -132,7 +128,8 @@ def fit_factor_model(start: Components, max_steps: int = MAX_STEPS) -> FactorMod
         # Steps crawl only when the columns are few for the factors. R is then small,
         # and the dense method has momentum.
         can_switch = n_varying <= 4 * len(start.vectors.T) and max_steps > _PATIENCE
-        model = _fit_wide(start, noise, _PATIENCE if can_switch else max_steps)
+        steps = _WideSteps(start, noise)
+        model = alternate(steps, steps.specific, _PATIENCE if can_switch else max_steps)
         if model.converged or not can_switch:
             return model
         correlations = start.residuals.take(varying).correlations()
@@ -140,7 +137,9 @@ def fit_factor_model(start: Components, max_steps: int = MAX_STEPS) -> FactorMod
     else:
         strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - noise, 0.0))
         loadings = start.vectors[:n_factors] * strengths
-    return _fit_dense(correlations, loadings, max_steps).widened(varying, n_columns)
+    dense = _DenseSteps(correlations, loadings)
+    model = alternate(dense, specific_variances(loadings), max_steps)
+    return model.widened(varying, n_columns)
 
 
 def _count_factors(values: Array, longer_side: int) -> int:
@@ -156,95 +155,114 @@ def specific_variances(loadings: Array) -> Array:
     return np.maximum(1 - explained, LEAST_SPECIFIC_VARIANCE)
 
 
-def _has_settled(new: Array, old: Array) -> bool:
-    return bool((np.abs(new - old) <= _TOLERANCE * old).all())
+class FactorSteps(ABC):
+    """A way to find the leading eigenpairs of R − diag ψ, and so the loadings."""
+
+    loadings: Array
+    is_still = True  # Whether the eigenpairs themselves have converged.
+    has_momentum = False
+
+    @abstractmethod
+    def step(self, specific: Array) -> Array:
+        """Improve the loadings for this ψ, and return the ψ that best fits them."""
 
 
-def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorModel:
-    n_factors, n_columns = loadings.shape
-    specific = specific_variances(loadings)
-    top = (n_columns - n_factors, n_columns - 1)
-    trial, run = specific, 0
-    with small_algebra(n_columns):
-        for step in range(1, max_steps + 1):
-            values, vectors = eigh(correlations - np.diag(trial), subset_by_index=top)
-            loadings = (vectors * np.sqrt(np.maximum(values, 0.0))).T[::-1]
-            previous, specific = specific, specific_variances(loadings)
-            if _has_settled(specific, trial):
-                return FactorModel(loadings, specific, step)
-            # With many factors for the columns the steps crawl. They are projected
-            # gradient steps in ψ, so Nesterov's momentum applies, restarted on a turn.
+def alternate(
+    steps: FactorSteps, specific: Array, max_steps: int, tolerance: float = _TOLERANCE
+) -> FactorModel:
+    """Update the loadings and ψ in turn, until ψ settles."""
+    trial, run, n_iter, converged = specific, 0, 0, False
+    while n_iter < max_steps and not converged:
+        previous, specific, n_iter = specific, steps.step(trial), n_iter + 1
+        is_settled = bool((abs(specific - trial) <= tolerance * trial).all())
+        converged = is_settled and steps.is_still
+        # These are projected gradient steps in ψ, so Nesterov's momentum applies,
+        # restarted on a turn.
+        if steps.has_momentum:
             run = run + 1 if (specific - trial) @ (specific - previous) > 0 else 0
-            trial = specific + run / (run + 4) * (specific - previous)
-    return FactorModel(loadings, specific, max_steps, converged=False)
+        trial = specific + run / (run + 4) * (specific - previous) if run else specific
+    loadings = steps.loadings
+    return FactorModel(loadings, specific_variances(loadings), n_iter, converged)
 
 
-def _fit_wide(start: Components, noise: float, max_steps: int) -> FactorModel:
-    """Iterate on the images u = Wv of the eigenvectors, a few more than are needed."""
-    residuals, n_factors = start.residuals, start.n_factors
-    values, vectors = start.values, start.vectors
-    size = min(n_factors + _SPARE_VECTORS, len(values))
-    images = vectors[:size] * np.sqrt(values[:size, None])
-    strengths = np.maximum(values[:size] - noise, 0.0)
-    specific = np.full(residuals.matrix.shape[1], noise)
-    outer_values, outer_vectors = values[size:], vectors[size:]
-    step, converged = 0, False
-    while step < max_steps and not converged:
-        step, previous = step + 1, specific
-        sweep = partial(_sweep, residuals.labels, images, strengths, n_factors)
-        (mapped, overlap, damped), (specific,) = residuals.matrix.map_strips(
-            sweep, residuals.scales, previous, depth=4 * size
+class _DenseSteps(FactorSteps):
+    """Exact eigenpairs. With many factors for the columns, plain steps would crawl."""
+
+    has_momentum = True
+
+    def __init__(self, correlations: Array, loadings: Array) -> None:
+        self.correlations, self.loadings = correlations, loadings
+
+    def step(self, specific: Array) -> Array:
+        reduced = self.correlations - np.diag(specific)
+        values, vectors = eigenpairs(reduced, len(self.loadings))
+        self.loadings = vectors * np.sqrt(np.maximum(values, 0.0))[:, None]
+        return specific_variances(self.loadings)
+
+
+class _WideSteps(FactorSteps):
+    """Approximate eigenpairs, which one pass over X improves."""
+
+    def __init__(self, start: Components, noise: float) -> None:
+        self.start, self.n_steps = start, 0
+        values = start.values[: start.n_factors + _SPARE_VECTORS]
+        images = start.vectors[: len(values)] * np.sqrt(values[:, None])
+        strengths = np.maximum(values - noise, 0.0)
+        self.pairs = _Pairs(start.residuals.labels, start.n_factors, images, strengths)
+        self.specific = np.broadcast_to(noise, len(start.residuals.scales))
+
+    def step(self, specific: Array) -> Array:
+        start, size = self.start, len(self.pairs.images)
+        (mapped, overlap, damped), (self.specific,) = start.residuals.matrix.map_strips(
+            self.pairs.sweep, start.residuals.scales, specific, depth=4 * size
         )
         # The best eigenpairs within the span of the vectors that the pass built.
-        with small_algebra():
-            strengths, mixing = eigh(mapped @ mapped.T - damped, overlap)
-        strengths, mixing = np.maximum(strengths[::-1], 0.0), mixing.T[::-1]
-        errors = (mixing @ (mapped - images)) @ outer_vectors.T
-        images = mixing @ mapped
-        # The power step above shrinks the error along an outer eigenvector only by the
-        # ratio of the eigenvalues; this adds the rest of that geometric series.
-        gaps = np.maximum(values[:size, None] - outer_values, 0.02 * outer_values)
+        strengths, mixing = eigenpairs(mapped @ mapped.T - damped, metric=overlap)
+        outer_values, outer_vectors = start.values[size:], start.vectors[size:]
+        errors = (mixing @ (mapped - self.pairs.images)) @ outer_vectors.T
+        # The power step shrinks the error along an outer eigenvector only by the ratio
+        # of the eigenvalues; this adds the rest of that geometric series.
+        gaps = np.maximum(start.values[:size, None] - outer_values, 0.02 * outer_values)
         corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
-        images += corrections @ outer_vectors
-        is_still = np.abs(errors[:n_factors]).max(initial=0.0) < _TOLERANCE
-        converged = step > 1 and is_still and _has_settled(specific, previous)
+        images = mixing @ mapped + corrections @ outer_vectors
+        self.pairs = replace(self.pairs, images=images, strengths=strengths.clip(0))
+        self.n_steps += 1
+        largest_error = np.abs(errors[: start.n_factors]).max(initial=0.0)
+        self.is_still = self.n_steps > 1 and largest_error < _TOLERANCE
+        return self.specific
 
-    def final_strip(strip: Matrix, scales: Array, specific: Array) -> tuple[list, list]:
-        products = Residuals(strip, residuals.labels, scales).combine(
-            images[:n_factors]
-        )
-        loadings = _loadings(products, strengths[:n_factors], specific)
-        return [], [loadings, specific_variances(loadings)]
-
-    loadings, specific = residuals.matrix.map_strips(
-        final_strip, residuals.scales, specific, depth=2 * n_factors
-    )[1]
-    return FactorModel(loadings, specific, step, converged)
+    @property
+    def loadings(self) -> Array:  # type: ignore[override]
+        residuals, depth = self.start.residuals, 2 * self.start.n_factors
+        aligned = residuals.scales, self.specific
+        return residuals.matrix.map_strips(self.pairs.read, *aligned, depth=depth)[1][0]
 
 
-def _loadings(products: Array, strengths: Array, specific: Array) -> Array:
-    return products * np.sqrt(strengths[:, None]) / (strengths[:, None] + specific)
+@dataclass(frozen=True)
+class _Pairs:
+    """Eigenvalues θ and images u = Wv, with what they give on a strip of columns."""
 
+    labels: Labels
+    n_factors: int
+    images: Array
+    strengths: Array
 
-def _sweep(
-    labels: Labels,
-    images: Array,
-    strengths: Array,
-    n_factors: int,
-    strip: Matrix,
-    scales: Array,
-    specific: Array,
-) -> tuple[list[Array], list[Array]]:
-    """Update ψ on one strip, and add its share of WV, VᵀV and VᵀΨV."""
-    residuals = Residuals(strip.cached(), labels, scales)
-    products = residuals.combine(images)
-    specific = specific_variances(
-        _loadings(products[:n_factors], strengths[:n_factors], specific)
-    )
-    vectors = products / (strengths[:, None] + specific)
-    sums = [
-        residuals.project(vectors),
-        vectors @ vectors.T,
-        vectors * specific @ vectors.T,
-    ]
-    return sums, [specific]
+    def read(self, strip: Matrix, scales: Array, specific: Array) -> Pieces:
+        """Return the strip's loadings."""
+        images = self.images[: self.n_factors]
+        products = Residuals(strip, self.labels, scales).combine(images)
+        return [], [self._loadings(products, specific)]
+
+    def sweep(self, strip: Matrix, scales: Array, specific: Array) -> Pieces:
+        """Update ψ on the strip, and add its share of WV, VᵀV and VᵀΨV."""
+        residuals = Residuals(strip.cached(), self.labels, scales)
+        products = residuals.combine(self.images)
+        specific = specific_variances(self._loadings(products, specific))
+        vectors = products / (self.strengths[:, None] + specific)
+        squares = vectors @ vectors.T, vectors * specific @ vectors.T
+        return [residuals.project(vectors), *squares], [specific]
+
+    def _loadings(self, products: Array, specific: Array) -> Array:
+        """Turn Wᵀu into √θ Wᵀu/(θ + ψ)."""
+        strengths = self.strengths[: self.n_factors, None]
+        return products[: self.n_factors] * np.sqrt(strengths) / (strengths + specific)

@@ -6,22 +6,29 @@ dimension that exchange can cycle; there the nearest points of the two hulls nam
 support, or prove that the classes cannot be separated.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from .._data import wrap
-from .._typing import Array
-from .hulls import nearest_by_least_squares, nearest_by_solver
-from .leave_out import ridge_influence
-from .solution import Solution, side_shares
-from .spaces import CoordinateSpace, GramSpace, Space
+from .._data import ROWS, wrap
+from .._linalg import CoordinateSpace, Space
+from .._utils import Array
+from .hulls import nearest_by_least_squares
+from .leave_out import ridge_leave_out
+from .outside import nearest_by_solver
+from .solution import Settings, Solution, first_certified, side_shares
 
-_MAX_EXCHANGES = 20
-_POLISHING_EXCHANGES = 5
-_MAX_ROUNDS = 100
+_MAX_EXCHANGES, _POLISHING_EXCHANGES, _MAX_ROUNDS = 20, 5, 100
+# A row that is this little inside the margin is on it.
+_ON_THE_MARGIN = 1e-11
+# The scores' own rounding leaves this gap for each unit of narrowness.
+_SCORE_ROUNDING = 1e-13
+# A margin narrower than this that cannot be certified rests on the data's rounding.
+_TOO_NARROW = 1e7
+# Outside solvers cannot tell from none a squared margin within 1e4 of the resolution.
+_OUTSIDE_RESOLUTION = 1e-4
 
 
 class _Inseparable(Exception):
@@ -29,47 +36,40 @@ class _Inseparable(Exception):
 
 
 def solve_hard_margin(
-    space: Space, signs: Array, solver: str, tol: float, max_iter: int
+    space: Space, signs: Array, settings: Settings
 ) -> Solution | None:
     """Return the solution with the least gap, or None if no hyperplane separates.
 
     Clarabel is tried if the chosen solver misses `tol`, and then the project's own,
     which resolves the narrowest margins.
     """
-    found: list[Solution | None] = []
-    if isinstance(space, GramSpace):
-        first, second = space.near_copies.T
-        if (signs[first] != signs[second]).any():
-            return None
-        if solver == "auto":
-            everything = np.ones(space.n_rows, dtype=bool)
-            best, steps = _exchange(
-                space, signs, everything, min(max_iter, _MAX_EXCHANGES)
-            )
-            if (
-                best
-                and best.gap <= tol
-                and _is_resolved(best.normal, best.dual, space, space.resolution)
-            ):
-                return best
-            found, max_iter = [best], max_iter - steps
+    first, second = space.near_copies.T
+    if (signs[first] != signs[second]).any():
+        return None
+    try:
+        best = first_certified(_attempts(space, signs, settings), settings.tol)
+    except (_Inseparable, LookupError):
+        return None
+    is_doubtful = best.gap > settings.tol and _narrowness(space, best) > _TOO_NARROW
+    return None if is_doubtful else best
+
+
+def _attempts(space: Space, signs: Array, settings: Settings) -> Iterator[Solution]:
+    solver, tol, max_iter = settings
+    if space.is_wide and solver == "auto":
+        everyone = np.ones(space.n_rows, dtype=bool)
+        found, steps = _exchange(space, signs, everyone, min(max_iter, _MAX_EXCHANGES))
+        max_iter -= steps
+        if found and _is_resolved(found.normal, found.dual, space, space.resolution):
+            yield found
     coordinates = space.coordinates()
     for name in dict.fromkeys([solver, "clarabel", "auto"]):
         rounds = max_iter if name == "auto" else _MAX_ROUNDS
-        try:
-            best = _grow_working_set(coordinates, signs, name, tol, rounds)
-        except _Inseparable:
-            return None
-        except RuntimeError:  # Non-negative least squares ran out of steps.
-            continue
-        found.append(best and best.within(space))
-        # No other solver could beat the rounding error of the scores themselves.
-        if best and best.gap <= max(tol, 1e-13 * _narrowness(coordinates, best)):
-            break
-    best = _least_gap(found)
-    if best and best.gap > tol and _narrowness(space, best) > 1e7:
-        return None  # A margin too narrow to certify rests on the data's rounding.
-    return best
+        with suppress(RuntimeError):  # Non-negative least squares ran out of steps.
+            if found := _grow_working_set(coordinates, signs, name, tol, rounds):
+                yield found.within(space)
+                if found.gap <= _SCORE_ROUNDING * _narrowness(coordinates, found):
+                    return
 
 
 def _narrowness(space: Space, solution: Solution) -> float:
@@ -93,39 +93,15 @@ def _exchange(
     steps = 0
     with suppress(np.linalg.LinAlgError):
         for steps in range(1, max_steps + 1):
-            normal, intercept, dual = _interpolate(space, signs, support)
-            margins = signs * (space.project(normal) + intercept)
-            following = np.where(support, signs * dual > 0, margins < 1 - 1e-11)
-            if (
-                (following == support).all()
-                or steps == max_steps
-                or not following.any()
-            ):
+            normal, intercept, dual = space.interpolate(signs, support)
+            depths = 1 - signs * (space.project(normal) + intercept)
+            following = np.where(support, signs * dual > 0, depths > _ON_THE_MARGIN)
+            is_settled = (following == support).all() or not following.any()
+            if is_settled or steps == max_steps:
                 solution = _certify(space, signs, normal, dual)
                 return solution and replace(solution, n_iter=steps), steps
             support = following
     return None, steps
-
-
-def _interpolate(
-    space: Space, signs: Array, support: Array
-) -> tuple[Array, Array, Array]:
-    """Return the shortest w that scores the support ±1, with b and its dual."""
-    if isinstance(space, GramSpace):
-        dual, intercept = space.factor(np.where(support, 0.0, np.inf)).fit(signs)
-        return dual, intercept, dual
-    assert isinstance(space, CoordinateSpace)
-    # Working on the rows, not their products, keeps narrow margins accurate.
-    points, targets = space.matrix.dense()[support], signs[support]
-    centre = points.mean(axis=0)
-    points, level = points - centre, targets.mean()
-    inverse = np.linalg.pinv(points, rtol=1e-13)
-    normal, dual = inverse @ (targets - level), np.zeros(space.n_rows)
-    # X multiplies an error in the dual twice over, so a second round removes it.
-    for _ in range(2):
-        dual[support] += (normal - dual[support] @ points) @ inverse
-        dual[support] -= dual[support].mean()
-    return normal, level - normal @ centre, dual
 
 
 def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution | None:
@@ -143,17 +119,16 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
     hull_weights = side_shares(signs, np.maximum(signs * dual, 1e-300))
     between = space.combine(signs * hull_weights)
     ratio = 4 / (space.inner(between, between) * space.inner(normal, normal))
-    ridge = np.where(dual != 0, 0.0, np.inf)
-    influence = partial(ridge_influence, space, signs, ridge, dual)
-    scores = projections * factor + intercept
-    return Solution(normal, intercept, scores, dual, influence, abs(1 - ratio))
+    scores, ridge = projections * factor + intercept, np.where(dual != 0, 0.0, np.inf)
+    leave_out = ridge_leave_out(space, signs, scores, ridge, dual)
+    return Solution(normal, intercept, scores, dual, leave_out, abs(1 - ratio))
 
 
 def _grow_working_set(
     space: CoordinateSpace, signs: Array, solver: str, tol: float, max_rounds: int
 ) -> Solution | None:
     """Solve on the rows nearest the boundary, and add rows until none intrudes."""
-    size, unit = space.matrix.shape[1] + 100, space.scale**0.5
+    size, unit = space.rows.shape[1] + 100, space.scale**0.5
     shares = side_shares(signs, np.ones(space.n_rows))
     origin, normal = space.combine(np.array([shares / 2, shares * signs]))
     chosen = np.zeros(space.n_rows, dtype=bool)
@@ -165,10 +140,8 @@ def _grow_working_set(
             nearest = np.argpartition(margins[side], min(size, len(side) - 1))
             chosen[side[nearest[:size]]] = True
         rows = np.flatnonzero(chosen)
-        points = (space.matrix.take(rows, 0).dense() - origin) / unit
-        local = _solve_points(
-            points, signs[rows], solver, space.resolution / space.scale
-        )
+        points = (space.rows.take(rows, ROWS).dense() - origin) / unit
+        local = _solve_points(points, signs[rows], solver, space.resolution / unit**2)
         if local is None:
             break
         dual = np.zeros(space.n_rows)
@@ -205,9 +178,7 @@ def _solve_points(
     raw = _certify(space, signs, (signs * weights) @ points, signs * weights)
     polished = _exchange(space, signs, weights > 0, _POLISHING_EXCHANGES)[0]
     best = _least_gap([polished, raw])
-    if solver != "auto" and (
-        best is None or best.normal @ best.normal * resolution > 1e-4
-    ):
-        # Outside solvers cannot tell a narrow margin from none.
+    is_narrow = not best or best.normal @ best.normal * resolution > _OUTSIDE_RESOLUTION
+    if solver != "auto" and is_narrow:
         require_gap(nearest_by_least_squares(points, signs))
     return best

@@ -7,84 +7,80 @@ a finite number of steps. The dual is the hard margin's on K + diag(1/c).
 """
 
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from .._typing import Array
-from .hulls import nearest_by_solver
-from .leave_out import ridge_influence
-from .solution import Solution, balance
-from .spaces import GramSpace, Space
+from .._linalg import Space
+from .._utils import Array
+from .leave_out import ridge_leave_out
+from .outside import nearest_by_solver
+from .solution import Settings, Solution, balance, first_certified
 
-_POLISHING_STEPS = 5
+_POLISHING_STEPS, _MOST_HALVINGS = 5, 40
+# A row this near the margin may count as inside it or not.
+_ON_THE_MARGIN = 1e-12
+
+
+class _Point(NamedTuple):
+    normal: Array
+    intercept: Array
+    scores: Array
 
 
 def solve_soft_margin(
-    space: Space, signs: Array, penalties: Array, solver: str, tol: float, max_iter: int
+    space: Space, signs: Array, penalties: Array, settings: Settings
 ) -> Solution:
     """Return the solution with the least gap; Clarabel is tried if `solver` misses."""
-    found = []
-    for name in dict.fromkeys([solver, "clarabel"]):
+    solver, tol, max_iter = settings
+
+    def attempt(name: str) -> Solution:
         if name == "auto":
-            inside = np.ones(space.n_rows, dtype=bool)
-            found.append(_newton(space, signs, penalties, inside, max_iter))
-        else:
-            points = space.coordinates().matrix.dense()
-            points = (points - points.mean(axis=0)) / space.scale**0.5
-            ridge = 1 / (penalties * space.scale)
-            inside = nearest_by_solver(points, signs, ridge, name) > 0
-            polished = _newton(space, signs, penalties, inside, _POLISHING_STEPS)
-            found.append(replace(polished, solver=name))
-        if found[-1].gap <= tol:
-            break
-    return min(found, key=lambda solution: solution.gap)
+            return _newton(space, signs, penalties, np.ones(len(signs), bool), max_iter)
+        points = space.coordinates().rows.dense()
+        points = (points - points.mean(axis=0)) / space.scale**0.5
+        duals = nearest_by_solver(points, signs, 1 / (penalties * space.scale), name)
+        polished = _newton(space, signs, penalties, duals > 0, _POLISHING_STEPS)
+        return replace(polished, solver=name)
+
+    return first_certified(map(attempt, dict.fromkeys([solver, "clarabel"])), tol)
 
 
 def _newton(
     space: Space, signs: Array, penalties: Array, inside: Array, max_iter: int
 ) -> Solution:
-    def objective(normal: Array, scores: Array) -> float:
-        slack = np.maximum(1 - signs * scores, 0.0)
-        return float(space.inner(normal, normal) + penalties @ slack**2) / 2
+    def objective(point: _Point) -> float:
+        slack = np.maximum(1 - signs * point.scores, 0.0)
+        return float(space.inner(point.normal, point.normal) + penalties @ slack**2) / 2
 
-    state: list[Array] = []
+    def line_search(start: _Point, end: _Point) -> _Point:
+        ceiling = objective(start)
+        for _ in range(_MOST_HALVINGS):
+            if objective(end) < ceiling:
+                break
+            end = _Point(*((a + b) / 2 for a, b in zip(start, end, strict=True)))
+        return end
+
+    point = None
     for n_iter in range(1, max_iter + 1):  # noqa: B007
         ridge = np.where(inside, 1 / penalties, np.inf)
         normal, intercept = space.factor(ridge).fit(signs)
-        target = [normal, intercept, space.project(normal) + intercept]
-        margins = signs * target[2]
-        if np.where(inside, margins < 1 + 1e-12, margins > 1 - 1e-12).all():
-            state = target
+        target = _Point(normal, intercept, space.project(normal) + intercept)
+        depths = 1 - signs * target.scores
+        is_optimal = (np.where(inside, depths, -depths) > -_ON_THE_MARGIN).all()
+        point = target if is_optimal or not point else line_search(point, target)
+        if is_optimal:
             break
-        if state:
-            ceiling = objective(state[0], state[2])
-            for _ in range(40):
-                if objective(target[0], target[2]) < ceiling:
-                    break
-                target = [
-                    (old + new) / 2 for old, new in zip(state, target, strict=True)
-                ]
-        state = target
-        margins = signs * state[2]
+        margins = signs * point.scores
         inside = margins <= max(1.0, margins.min())
 
-    normal, intercept, scores = state
-    multipliers = penalties * np.maximum(1 - signs * scores, 0.0)
+    assert point
+    multipliers = penalties * np.maximum(1 - signs * point.scores, 0.0)
     forces = signs * multipliers
     multipliers *= balance(signs, multipliers)
-    pull = space.combine(signs * multipliers)
-    bound = (
-        multipliers @ (1 - multipliers / penalties / 2) - space.inner(pull, pull) / 2
-    )
-    dual = normal if isinstance(space, GramSpace) else forces
-    return Solution(
-        normal,
-        float(intercept),
-        scores,
-        dual,
-        partial(ridge_influence, space, signs, ridge, dual),
-        abs(1 - bound / objective(normal, scores)),
-        n_iter,
-        separable=False,
-    )
+    normal = space.combine(signs * multipliers)
+    dual_objective = multipliers @ (1 - multipliers / penalties / 2)
+    dual_objective -= space.inner(normal, normal) / 2
+    leave_out = ridge_leave_out(space, signs, point.scores, ridge, forces)
+    gap = abs(1 - dual_objective / objective(point))
+    return Solution(*point, forces, leave_out, gap, n_iter, separable=False)

@@ -1,61 +1,57 @@
 """What a solver of the geometric classifiers returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._sample import Labels
-from .._typing import Array
-from .spaces import GramSpace, Space
+from .._data import Labels
+from .._linalg import Space
+from .._utils import Array
 
 
-@dataclass(frozen=True)
-class Influence:
-    """What leaving out each row, with its group, does to a rule's scores.
+class Settings(NamedTuple):
+    """The solver to try first, the duality gap to reach, and the most steps."""
 
-    Attributes
-    ----------
-    own : the change in the row's own score.
-    shift : the part of that change that any new row's score would see too.
-    """
-
-    own: Array
-    shift: Array
-
-    def __mul__(self, factor: float) -> "Influence":
-        return Influence(self.own * factor, self.shift * factor)
+    solver: str = "auto"
+    tol: float = 1e-9
+    max_iter: int = 200
 
 
 @dataclass(frozen=True)
 class Solution:
-    """One score column: `space.project(normal) + intercept`.
+    """The scores `space.project(normal) + intercept`.
+
+    It is one hyperplane, or several along a first axis of every array.
 
     Attributes
     ----------
-    normal, intercept : the hyperplane; `normal` is a vector of the solver's space.
+    normal, intercept : `normal` is a vector of the solver's space.
     scores : on the training rows.
     dual : signed coefficients of the rows that combine to `normal`.
-    influence : computes what leaving rows out does, given their labels and groups.
+    leave_out : computes each row's score without it, given the labels and groups.
     gap : the relative duality gap.
     n_iter : Newton steps or exchanges taken.
     solver : which solver gave the answer.
     separable : for the SVM, whether this is the hard margin.
     knee : for DWD, the knee of its loss.
     unit : what the solver's score of 1 has been scaled to.
+    parts : the solutions that were stacked to make this one.
     """
 
     normal: Array
-    intercept: float
+    intercept: Any
     scores: Array
     dual: Array
-    influence: Callable[[Labels], Influence]
+    leave_out: Callable[[Labels], Array]
     gap: float = 0.0
     n_iter: int = 1
     solver: str = "newton"
     separable: bool = True
-    knee: float | None = None
-    unit: float = 1.0
+    knee: float = 1.0
+    unit: Any = 1.0
+    parts: Sequence["Solution"] = ()
 
     def moved(self, shift: float, factor: float = 1.0) -> "Solution":
         """Return the rule whose scores are `(scores + shift) * factor`."""
@@ -66,30 +62,66 @@ class Solution:
             scores=(self.scores + shift) * factor,
             dual=self.dual * factor,
             unit=self.unit * factor,
-            influence=lambda labels: self.influence(labels) * factor,
+            leave_out=lambda labels: (self.leave_out(labels) + shift) * factor,
+            parts=[part.moved(shift, factor) for part in self.parts],
         )
 
     def within(self, space: Space) -> "Solution":
         """Restate in `space` a solution found in `space.coordinates()`."""
-        if not isinstance(space, GramSpace):
+        if not space.is_wide:
             return self
         intercept = np.median(self.scores - space.project(self.dual))
-        return replace(self, normal=self.dual, intercept=float(intercept))
+        return replace(self, normal=self.dual, intercept=intercept)
 
 
-def comparable(solutions: list[Solution], labels: Labels) -> list[Solution]:
-    """Scale each rule of one class against the rest to put the sides' means 1 apart."""
+def stack(solutions: Sequence[Solution]) -> Solution:
+    """Put hyperplanes side by side, with the worst of their solvers' reports."""
+    if len(solutions) == 1 and solutions[0].scores.ndim == 2:
+        return replace(solutions[0], parts=solutions)
+    used, n_rows = [each.solver for each in solutions], solutions[0].scores.shape[-1]
+    scores = np.array([each.scores for each in solutions]).reshape(-1, n_rows)
+    return Solution(
+        np.array([each.normal for each in solutions]).reshape(len(scores), -1),
+        np.array([each.intercept for each in solutions]).ravel(),
+        scores,
+        np.array([each.dual for each in solutions]).reshape(scores.shape),
+        lambda labels: np.vstack([each.leave_out(labels) for each in solutions]),
+        gap=max(each.gap for each in solutions),
+        n_iter=max(each.n_iter for each in solutions),
+        solver="clarabel" if "clarabel" in used else used[0],
+        separable=all(each.separable for each in solutions),
+        knee=solutions[0].knee,
+        unit=np.array([each.unit for each in solutions]).ravel(),
+        parts=solutions,
+    )
+
+
+def first_certified(attempts: Iterable[Solution | None], tol: float) -> Solution:
+    """Run solvers in turn until a duality gap is within `tol`; return the least gap.
+
+    An attempt of None is a solver that failed. `LookupError` means that all did.
+    """
+    found = []
+    for solution in filter(None, attempts):
+        found.append(solution)
+        if solution.gap <= tol:
+            break
+    return sorted(found, key=lambda solution: solution.gap)[0]
+
+
+def comparable(solutions: list[Solution], labels: Labels) -> Solution:
+    """Stack rules of one class against the rest, with the sides' means 1 apart."""
     if labels.n_classes == 2:
-        return solutions
+        return stack(solutions)
     scaled = []
     for solution, signs in zip(solutions, labels.signs, strict=True):
         low, high = side_means(solution.scores, signs, labels.weights)
         spread = np.sqrt(np.cov(solution.scores, aweights=labels.weights, ddof=0))
-        unit = solution.knee or 1.0
+        unit = solution.knee
         # A class that its rule cannot find must not get a huge column for that.
         gap = max(high - low, 0.1 * spread) if spread > 1e-9 * unit else unit
         scaled.append(solution.moved(0.0, 1 / gap))
-    return scaled
+    return stack(scaled)
 
 
 def side_means(values: Array, signs: Array, weights: Array) -> tuple[float, float]:
@@ -114,4 +146,4 @@ def balance(signs: Array, multipliers: Array) -> Array:
     """Return the factors, at most 1, that give both sides' multipliers one sum."""
     sides = (signs > 0).view(np.int8)
     sums = np.maximum(np.bincount(sides, multipliers, 2), 1e-300)
-    return (sums.min() / sums)[sides]
+    return (min(sums) / sums)[sides]

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from .._typing import Array
+from .._utils import Array
 
 # In units of one over the scores' root mean square. On noise the best t is often
 # negative; a positive floor keeps probabilities in the order of the scores.
-FLOOR = 1e-3
+LEAST_TEMPERATURE = 1e-3
 
 
 def fit_temperature(
@@ -38,7 +38,7 @@ def fit_temperature(
             odds = np.exp(temperature * scores)
             return weights @ ((odds * scores).sum(axis=0) / odds.sum(axis=0)) - aim
 
-    low, high = FLOOR, 2.0
+    low, high = LEAST_TEMPERATURE, 2.0
     if slope(low) >= 0:
         return low
     while slope(high) < 0:

@@ -1,25 +1,12 @@
 """Structured covariance matrices that multiply, solve and draw in O(d) memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
-from .._typing import Array
-
-# Numbers in a block of rows: few enough to stay in cache between passes.
-_BLOCK_SIZE = 2**16
-
-
-def row_blocks(
-    n_rows: int, n_features: int, size: int = _BLOCK_SIZE
-) -> Iterator[slice]:
-    """Split rows into blocks of about `size` numbers, and at least one row."""
-    step = max(1, size // n_features)
-    for start in range(0, n_rows, step):
-        yield slice(start, min(start + step, n_rows))
+from .._utils import Array, row_blocks
 
 
 class Covariance(LinearOperator, ABC):

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from .._arguments import (
+from .._utils import (
+    Array,
     Seed,
     check_count,
     check_number,
@@ -18,7 +19,6 @@ from .._arguments import (
     make_rng,
     unit_vector,
 )
-from .._typing import Array
 from ._covariance import Covariance
 from ._noise import Noise, make_noise
 

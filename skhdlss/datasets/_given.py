@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from .._arguments import check_finite, check_vector
-from .._typing import Array
+from .._utils import Array, check_finite, check_vector
 from ._covariance import Covariance, Dense, Diagonal, Factor
 
 

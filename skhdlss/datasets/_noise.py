@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_count, check_number, check_vector
-from .._typing import Array
+from .._utils import Array, check_count, check_number, check_vector, row_blocks
 from ._covariance import (
     Autoregressive,
     Banded,
@@ -18,7 +17,6 @@ from ._covariance import (
     Diagonal,
     Factor,
     Paired,
-    row_blocks,
 )
 from ._given import check_covariance, check_variances
 

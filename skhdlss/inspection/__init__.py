@@ -4,6 +4,7 @@ from ._diproperm import PermutationResult, diproperm
 from ._geometry import diagnose_geometry
 from ._ranking import rank_features
 from ._report import GeometryReport
+from ._scores import orthogonal_components, score_sets
 
 __all__ = [
     "GeometryReport",

@@ -5,21 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import gen_batches
 
-from .._arguments import Seed, check_count, check_parameter, make_rng
-from .._parallel import map_tasks
-from .._typing import Array
-from ._models import (
-    apply_label_free_steps,
-    refit,
-    require_refittable,
-    resampled,
-    rule_scores,
-    seeded,
-)
-from ._relabelled import choose_route
+from .. import _models, _utils
+from .._data import Sample, encode_column
+from .._models import read_rows, refit, resampler_for, rule_scores
+from .._utils import Array, Seed, check_count, check_parameter, make_rng, map_tasks
 from ._resampling import permute_labels
-from ._rows import Rows, encode_column, read_rows, require_two_classes
 from ._statistics import STATISTICS
 
 # Statistics that agree to this share of the largest differ by rounding alone.
@@ -147,35 +139,35 @@ def diproperm(
     """
     check_parameter("statistic", statistic, STATISTICS)
     n_permutations = check_count(n_permutations, "n_permutations", 2)
-    require_refittable(estimator)
+    _models.require_refittable(estimator)
     rng = make_rng(random_state)
-    estimator, X = apply_label_free_steps(seeded(estimator, rng), X)
-    rows = read_rows(X, y, groups)
-    require_two_classes(rows.classes, "`diproperm`")
+    estimator = _utils.seeded_clone(estimator, rng.integers(2**31 - 1))
+    estimator, X = _models.apply_label_free_steps(estimator, X)
+    matrix, sample = read_rows(X, y, groups)
+    sample.given.require_two_classes("`diproperm`")
     if blocks is not None:
-        blocks = encode_column(blocks, "blocks", len(rows.codes))
-    labellings = permute_labels(rows, blocks, n_permutations, rng)
-    _require_class_sizes(rows, statistic)
+        blocks = encode_column(blocks, "blocks", matrix.shape[0])
+    labellings = permute_labels(sample.given, blocks, n_permutations, rng)
+    _require_class_sizes(sample, statistic)
     # One real fit gives the estimator's own errors and warnings, and shows it linear.
-    rule_scores(refit(estimator, X, rows.classes[rows.codes], rows.groups))
+    rule_scores(refit(estimator, X, sample.y, sample.groups))
 
-    with resampled(estimator) as template:
-        route, *model, size = choose_route(template, X, rows, statistic == "auc")
-        tasks = [
-            (route, *model, rows, statistic, labellings[start : start + size])
-            for start in range(0, len(labellings), size)
-        ]
+    with resampler_for(estimator, X, matrix, sample) as resampler:
+        size = resampler.task_size(held_out=statistic == "auc")
+        cuts = gen_batches(len(labellings), size)
+        tasks = [(resampler, statistic, labellings[cut]) for cut in cuts]
         batches = map_tasks(
             _measure, tasks, n_jobs=n_jobs, progress=progress, description="Permuting"
         )
     return _summarise(np.concatenate(batches), statistic)
 
 
-def _require_class_sizes(rows: Rows, statistic: str) -> None:
+def _require_class_sizes(sample: Sample, statistic: str) -> None:
+    rows = sample.given
     if statistic == "mean_difference":
         return
     # A row is held out with its copies, so they count as one.
-    keys = [rows.units, rows.copies] if statistic == "auc" else [rows.units]
+    keys = [rows.units, sample.copies] if statistic == "auc" else [rows.units]
     for code, label in enumerate(rows.classes.tolist()):
         if not all(np.ptp(key[rows.codes == code]) for key in keys):
             raise ValueError(
@@ -184,11 +176,9 @@ def _require_class_sizes(rows: Rows, statistic: str) -> None:
             )
 
 
-def _measure(
-    route: Any, estimator: Any, data: Any, rows: Rows, statistic: str, labellings: Array
-) -> Array:
-    scores = route(estimator, data, rows, statistic == "auc", labellings)
-    return STATISTICS[statistic](scores, labellings == 1)
+def _measure(resampler: Any, statistic: str, labellings: Array) -> Array:
+    score = resampler.held_out if statistic == "auc" else resampler.projections
+    return STATISTICS[statistic](score(labellings)[:, 0], labellings == 1)
 
 
 def _summarise(values: Array, statistic: str) -> PermutationResult:

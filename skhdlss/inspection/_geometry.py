@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data import read_matrix
-from .._sample import Labels, read_sample
-from .._solvers.spaces import Space
-from .._typing import Array
+from .._data import Labels, read_matrix, read_sample
+from .._linalg import Space, row_space
+from .._utils import Array
 from ._moments import estimate_moments
 from ._report import GeometryReport
-from ._rows import require_two_classes
-from ._spaces import row_geometry
 
 _MAX_DISTANCE_ROWS = 500
 
@@ -61,7 +58,7 @@ def diagnose_geometry(X: ArrayLike, y: ArrayLike) -> GeometryReport:
     """
     matrix = read_matrix(X)
     sample = read_sample(matrix, y, None, None)
-    require_two_classes(sample.classes, "`diagnose_geometry`")
+    sample.given.require_two_classes("`diagnose_geometry`")
     labels, n_features = sample.given, matrix.shape[1]
     sizes = np.bincount(labels.codes)
     if sizes.min() < 2 or sizes.max() < 4:
@@ -69,7 +66,7 @@ def diagnose_geometry(X: ArrayLike, y: ArrayLike) -> GeometryReport:
             "Unbiased estimates need at least two rows in one class and four in the "
             f"other; got {sizes[0]} and {sizes[1]}. Add rows."
         )
-    space = row_geometry(matrix).space
+    space = row_space(matrix)
     moments = estimate_moments(space, labels)
     if moments.trace <= max(space.resolution, 1e-13 * space.scale):
         raise ValueError(
@@ -83,7 +80,7 @@ def diagnose_geometry(X: ArrayLike, y: ArrayLike) -> GeometryReport:
     distances = _distances(space, labels)
     relative = [each / each.mean() for each in distances[:2] if each.any()]
     return GeometryReport(
-        classes=tuple(sample.classes.tolist()),
+        classes=tuple(sample.given.classes.tolist()),
         class_sizes=tuple(sizes.tolist()),
         n_features=n_features,
         noise_variance=moments.trace / n_features,

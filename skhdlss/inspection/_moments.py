@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._sample import Labels
-from .._solvers.mean_difference import Means
-from .._solvers.spaces import CoordinateSpace, GramSpace, Space
-from .._threads import small_algebra
-from .._typing import Array
+from .._data import Labels
+from .._linalg import Space
+from .._solvers import Means
+from .._utils import Array
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,13 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     """Estimate from two classes of at least two rows, one of them of at least four."""
     sizes, codes, shares = labels.counts, labels.codes, labels.shares
     centres = Means(space, shares)
-    radii = centres.distances[codes, np.arange(len(codes))]
+    radii = space.squared_norms() + centres.squared_lengths[codes]
+    radii -= 2 * centres.products[codes, np.arange(len(codes))]
     scores = centres.products[1] - centres.products[0]
     negative_mean, positive_mean = means = shares @ scores
     residuals = scores - means[codes]
     traces = np.bincount(codes, radii) / (sizes - 1)
-    overlaps, eigenvalues = _scatter_products(centres, labels)
+    overlaps, eigenvalues = space.scatter_products(labels)
     overlaps /= np.outer(sizes - 1, sizes - 1)
 
     # Each pair of classes gives Σλ² and (Σλ)², weighted by its degrees of freedom.
@@ -83,24 +83,5 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
         squared_signal=float(positive_mean - negative_mean - np.sum(traces / sizes)),
         signal_error=float(np.sqrt(2 * max(trace_of_square, 0.0) / n_pairs)),
         signal_noise=float(np.average(signal_noises, weights=sizes[sizes >= 4] - 1)),
-        eigenvalues=np.maximum(eigenvalues[::-1][: len(codes) - 2], 0.0)
-        / (len(codes) - 2),
+        eigenvalues=np.maximum(eigenvalues[: len(codes) - 2], 0.0) / (len(codes) - 2),
     )
-
-
-def _scatter_products(centres: Means, labels: Labels) -> tuple[Array, Array]:
-    """Return tr(WₖWₗ) for the classes' scatters W, and the eigenvalues of their sum."""
-    space, shares = centres.space, centres.shares
-    members = labels.members.astype(np.float64)
-    if isinstance(space, GramSpace):
-        pooled = space.matrix - centres.products[labels.codes]
-        pooled -= (pooled @ shares.T)[:, labels.codes]
-        overlaps = members @ pooled**2 @ members.T
-    else:
-        assert isinstance(space, CoordinateSpace)
-        means = centres.vectors
-        scatters = np.array([space.matrix.scatter(each) for each in members])
-        scatters -= np.einsum("k,ki,kj->kij", labels.counts, means, means)
-        pooled, overlaps = scatters.sum(0), np.einsum("kij,lij->kl", scatters, scatters)
-    with small_algebra(len(pooled)):
-        return overlaps, np.linalg.eigvalsh(pooled)

@@ -5,24 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
+from sklearn.utils import gen_batches
 
-from .._arguments import Seed, check_count, check_number, make_rng
-from .._data import Matrix, read_matrix
-from .._extras import import_extra
-from .._parallel import map_tasks
-from .._solvers.spaces import GramSpace
-from .._typing import Array
-from ._models import (
-    input_weights,
-    refit,
-    require_refittable,
-    resampled,
-    seeded,
-    without_names,
-)
+from .. import _utils
+from .._data import COLUMNS, Matrix, read_matrix, read_sample
+from .._models import input_weights, refit, resampler_for, without_names
+from .._utils import Array, Seed, check_count, check_number, make_rng, map_tasks
 from ._resampling import draw_subsamples
-from ._rows import Rows, read_rows
-from ._spaces import as_precomputed, shared_geometry
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,21 +101,22 @@ def rank_features(
     >>> sorted(ranking.index[ranking["top_k_frequency"] > 0.9])
     ['x0', 'x1', 'x2']
     """
-    pandas = import_extra("pandas")
+    pandas = _utils.import_extra("pandas")
     top_k = check_count(top_k, "top_k")
     n_subsamples = check_count(n_subsamples, "n_subsamples", 0)
     subsample = check_number(subsample, "subsample", 0, 1)
     rng = make_rng(random_state)
-    estimator = seeded(estimator, rng)
+    estimator = _utils.seeded_clone(estimator, rng.integers(2**31 - 1))
     if feature_names is None:
         # The `columns` of an Arrow table are its data.
         is_arrow = hasattr(type(X), "column_names")
         feature_names = getattr(X, "column_names" if is_arrow else "columns", None)
     X = without_names(estimator, X)
-    matrix, rows = read_matrix(X), read_rows(X, y, groups)
-    names = _read_names(feature_names, matrix.shape[1])
+    matrix = read_matrix(X)
+    sample = read_sample(matrix, y, None, groups)
+    rows, names = sample.given, _read_names(feature_names, matrix.shape[1])
 
-    weights = input_weights(refit(estimator, X, rows.classes[rows.codes], rows.groups))
+    weights = input_weights(refit(estimator, X, sample.y, sample.groups))
     effects = weights * _deviations(matrix, np.ones((1, len(rows.codes)), dtype=bool))
     columns = {
         "weight": weights,
@@ -134,16 +124,12 @@ def rank_features(
         "rank": rankdata(-np.abs(effects), method="min", axis=1).astype(np.int64),
     }
     if n_subsamples:
-        require_refittable(estimator)
         masks = draw_subsamples(rows, subsample, n_subsamples, rng)
         size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
         signs = np.sign(effects).astype(np.int8)
-        with resampled(estimator) as template:
-            model = _cheapest_form(template, X, rows)
-            tasks = [
-                (*model, matrix, rows, masks[start : start + size], signs, top_k)
-                for start in range(0, n_subsamples, size)
-            ]
+        with resampler_for(estimator, X, matrix, sample) as resampler:
+            cuts = gen_batches(n_subsamples, size)
+            tasks = [(resampler, matrix, masks[cut], signs, top_k) for cut in cuts]
             counts = map_tasks(
                 _count, tasks, n_jobs=n_jobs, progress=progress, description="Refitting"
             )
@@ -172,7 +158,9 @@ def _read_names(names: Any, n_features: int) -> "pd.Index":
             f"`feature_names` needs one name a column, shape ({n_features},); got "
             f"{np.shape(names)}."
         )
-    return import_extra("pandas").Index(names, name="feature", tupleize_cols=False)
+    return _utils.import_extra("pandas").Index(
+        names, name="feature", tupleize_cols=False
+    )
 
 
 def _deviations(matrix: Matrix, masks: Array) -> Array:
@@ -183,7 +171,7 @@ def _deviations(matrix: Matrix, masks: Array) -> Array:
     # A pipeline may impute missing values; such columns are measured without them.
     gaps = np.flatnonzero(np.isnan(squares[0]))
     if gaps.size:
-        values = matrix.take(gaps, 1).dense()
+        values = matrix.take(gaps, COLUMNS).dense()
         known = ~np.isnan(values)
         first = values[known.argmax(axis=0), np.arange(len(gaps))]
         values = np.where(known, values - first, 0.0)
@@ -194,44 +182,11 @@ def _deviations(matrix: Matrix, masks: Array) -> Array:
     return np.sqrt(scatter / np.maximum(sizes - 1, 1))
 
 
-def _cheapest_form(estimator: Any, X: Any, rows: Rows) -> tuple[Any, Any, bool]:
-    """Return the estimator and data to refit, and whether that is a Gram matrix."""
-    geometry = shared_geometry(estimator, X)
-    if geometry is not None and isinstance(geometry.space, GramSpace):
-        return *as_precomputed(estimator, geometry.space, rows), True
-    return estimator, X, False
-
-
-def _subsample_weights(
-    estimator: Any, data: Any, is_gram: bool, matrix: Matrix, rows: Rows, masks: Array
-) -> Array:
-    """Return each subsample's weights, shape (n_masks, 1 or n_classes, n_features)."""
-    y, groups = rows.classes[rows.codes], rows.groups
-    indices = [np.flatnonzero(mask) for mask in masks]
-    if not is_gram:
-        fits = (refit(estimator, data, y, groups, index) for index in indices)
-        return np.array([input_weights(fitted) for fitted in fits])
-    n_scores = 1 if len(rows.classes) == 2 else len(rows.classes)
-    duals = np.zeros((len(masks), n_scores, len(y)))
-    for dual, index in zip(duals, indices, strict=True):
-        fitted = refit(estimator, data[:, index], y, groups, index)
-        dual[:, index] = fitted.dual_coef_
-    weights = matrix.centred().combine(duals.reshape(-1, len(y)))
-    return weights.reshape(len(masks), n_scores, -1)
-
-
 def _count(
-    estimator: Any,
-    data: Any,
-    is_gram: bool,
-    matrix: Matrix,
-    rows: Rows,
-    masks: Array,
-    signs: Array,
-    top_k: int,
+    resampler: Any, matrix: Matrix, masks: Array, signs: Array, top_k: int
 ) -> Array:
     """Count the subsamples that agree with `signs`, and that rank a feature on top."""
-    effects = _subsample_weights(estimator, data, is_gram, matrix, rows, masks)
+    effects = resampler.coefficients(masks)
     effects *= _deviations(matrix, masks)[:, None]
     agrees = effects * signs > 0
     sizes = np.abs(effects, out=effects)

@@ -4,7 +4,7 @@ import math
 import textwrap
 from dataclasses import dataclass, field
 
-from .._typing import Array
+from .._utils import Array
 from ..theory import consistency_threshold, limit_angle
 
 # The theorems are limits, so these cut-offs are rules of thumb. At five effective

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from .._typing import Array
-from ._rows import Rows
+from .._data import Labels
+from .._utils import Array
 
 # With fewer ways to split the rows, no p-value can be as small as 0.05.
 _FEWEST_SPLITS = 20
 
 
 def permute_labels(
-    rows: Rows, blocks: Array | None, n_permutations: int, rng: np.random.Generator
+    rows: Labels, blocks: Array | None, n_permutations: int, rng: np.random.Generator
 ) -> Array:
     """Return the two-class codes as given and then permuted, one labelling a row."""
     units = rows.units
@@ -37,7 +37,7 @@ def permute_labels(
 
 
 def draw_subsamples(
-    rows: Rows, share: float, n_subsamples: int, rng: np.random.Generator
+    rows: Labels, share: float, n_subsamples: int, rng: np.random.Generator
 ) -> Array:
     """Return whether each row is in each subsample, one subsample a row.
 

@@ -1,58 +1,16 @@
-"""The scores that any model gives to rows, seen in training or held out."""
+"""Where any model puts rows: along its direction, and across it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from .._classifiers._base import BaseClassifier
-from .._classifiers._calibration import by_row
+from .. import _models
 from .._data import read_matrix
-from .._folds import make_folds
-from .._typing import Array
-from ._models import (
-    apply_label_free_steps,
-    refit,
-    require_refittable,
-    rule_input,
-    rule_scores,
-    split_model,
-    take_rows,
-)
-from ._rows import Rows, read_rows
-
-
-def decision_scores(fitted: Any, X: Any) -> Array:
-    """Return a model's scores, shape (1 or n_classes, n_rows)."""
-    if hasattr(fitted, "decision_function"):
-        return np.atleast_2d(np.asarray(fitted.decision_function(X), np.float64).T)
-    weights, intercepts = zip(*rule_scores(fitted), strict=True)
-    projections = read_matrix(rule_input(fitted, X)).project(np.array(weights))
-    return projections + np.array(intercepts)[:, None]
-
-
-def held_out_scores(estimator: Any, X: Any, rows: Rows, codes: Array) -> Array:
-    """Score each row by a fit to these classes that did not see it or its group.
-
-    The shape is that of `decision_scores`. A row that cannot be held out gets NaN.
-    """
-    y = rows.classes[codes]
-    if isinstance(estimator, BaseClassifier):
-        return np.atleast_2d(refit(estimator, X, y, rows.groups).held_out_scores_.T)
-    sample = rows.sample(codes)
-    if sample.distinct.tied is not None:
-        # Another model cannot hold out part of a row, so tied copies are dealt singly.
-        is_tied = sample.distinct.tied[sample.positions]
-        copies = np.where(is_tied, len(codes) + np.arange(len(codes)), rows.copies)
-        sample = replace(rows, copies=copies).sample(codes)
-    scores = np.full(sample.given.signs.shape, np.nan)
-    for tested in make_folds(None, sample, needs_variances=False).given_tested[1:]:
-        fitted = refit(estimator, X, y, rows.groups, np.flatnonzero(~tested))
-        scores[:, tested] = decision_scores(
-            fitted, take_rows(X, np.flatnonzero(tested))
-        )
-    return scores
+from .._fitting import by_row
+from .._linalg import Space, row_space
+from .._models import decision_scores, read_rows, rule_input, rule_scores
+from .._utils import Array
 
 
 def score_sets(
@@ -62,8 +20,8 @@ def score_sets(
 
     `test` is None or a pair of X and y. Scores are shaped as by `decision_function`.
     """
-    rows = read_rows(X, y, groups)
-    classes, rule = rows.classes, split_model(fitted)[1]
+    rows = read_rows(X, y, groups)[1].given
+    classes, rule = rows.classes, _models.split_model(fitted)[1]
     scores = {"Training": by_row(decision_scores(fitted, X))}
     labels = {"Training": classes[rows.codes]}
     known = np.asarray(getattr(rule, "classes_", classes)).tolist()
@@ -77,9 +35,10 @@ def score_sets(
             "The model scores pairs of classes. Use decision_function_shape='ovr'."
         )
     if held_out:
-        require_refittable(fitted)
-        model, inputs = apply_label_free_steps(fitted, X)
-        scores["Held out"] = by_row(held_out_scores(model, inputs, rows, rows.codes))
+        model, inputs = _models.apply_label_free_steps(fitted, X)
+        read = read_rows(inputs, y, groups)
+        with _models.resampler_for(model, inputs, *read) as resampler:
+            scores["Held out"] = by_row(resampler.held_out(rows.codes[None])[0])
         labels["Held out"] = labels["Training"]
     if test is not None:
         check_consistent_length(*test)
@@ -91,3 +50,31 @@ def score_sets(
                 f"classes {known}. Leave out those rows."
             )
     return classes, scores, labels
+
+
+def orthogonal_components(fitted: Any, tables: list[Any]) -> list[Array]:
+    """Project each table on the first one's leading component across each direction.
+
+    Everything is in the coordinates that the model's last step sees. Each result is
+    shaped as by `decision_function`.
+    """
+    weights = np.array([score.weights for score in rule_scores(fitted)])
+    lengths = np.linalg.norm(weights, axis=1, keepdims=True)
+    matrices = [read_matrix(rule_input(fitted, table)) for table in tables]
+    normals = weights / np.where(lengths > 0, lengths, 1.0)
+    components = _components(row_space(matrices[0]), normals)
+    projections = [matrix.project(components) for matrix in matrices]
+    centre = projections[0].mean(axis=1, keepdims=True)
+    return [by_row(each - centre) for each in projections]
+
+
+def _components(space: Space, normals: Array) -> Array:
+    vectors = np.array([space.component_across(normal) for normal in normals])
+    whole = np.linalg.norm(vectors, axis=1, keepdims=True)
+    vectors -= np.vecdot(vectors, normals)[:, None] * normals
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    # Rows that vary along the direction alone have no component across it.
+    vectors /= np.where(lengths > 1e-6 * whole, lengths, np.inf)
+    # An eigenvector's sign is arbitrary, so its largest entry is made positive.
+    largest = np.abs(vectors).argmax(axis=1, keepdims=True)
+    return vectors * np.sign(np.take_along_axis(vectors, largest, axis=1))

@@ -5,17 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import rankdata
 
-from .._typing import Array
+from .._fitting import contrasts
+from .._utils import Array
 
 # Scores this close, as a share of the gap between the classes, are on one pile. It is
 # the precision to which libsvm puts support vectors on the margin.
 _PILE_WIDTH = 1e-3
-
-
-def contrasts(positive: Array) -> Array:
-    """Return the weights that give the positive mean minus the negative mean."""
-    n_positive = positive.sum(axis=1, keepdims=True)
-    return np.where(positive, 1 / n_positive, -1 / (positive.shape[1] - n_positive))
 
 
 def mean_difference(scores: Array, positive: Array) -> Array:

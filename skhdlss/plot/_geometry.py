@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import check_parameter
+from .._utils import check_parameter
 from ..inspection import GeometryReport, diagnose_geometry
 from ..theory import limit_angle
-from ._histogram import histogram
 from ._names import wrapped
-from ._style import GUIDE_COLOR, PALETTE, add_legend, get_panels
+from ._style import GUIDE_COLOR, PALETTE, add_legend, get_panels, histogram
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,8 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from ..inspection import PermutationResult, diproperm
-from ._histogram import histogram
 from ._names import place_legend
-from ._style import PALETTE, get_axes
+from ._style import PALETTE, get_axes, histogram
 
 _AXIS_LABELS = {
     "mean_difference": "Difference of the mean projections",

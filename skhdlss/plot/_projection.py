@@ -7,11 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from .._arguments import check_parameter
-from .._extras import import_extra
-from .._typing import Array
-from ..inspection._plane import orthogonal_components
-from ..inspection._scores import score_sets
+from .._utils import Array, check_parameter, import_extra
+from ..inspection import orthogonal_components, score_sets
 from ._names import place_legend, wrapped
 from ._style import GUIDE_COLOR, get_panels, plain, series_style
 

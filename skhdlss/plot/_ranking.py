@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import check_count
-from .._extras import import_extra
+from .._utils import check_count, import_extra
 from ..inspection import rank_features
 from ._names import CHARACTER_WIDTH, LINE_HEIGHT, longest_line, place_legend, wrapped
 from ._style import GUIDE_COLOR, PALETTE, get_panels, plain

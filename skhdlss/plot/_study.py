@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from .._arguments import check_number
+from .._utils import check_number
 from ..simulation import run_study
 from ._style import GUIDE_COLOR, add_legend, get_panels, plain, series_style
 

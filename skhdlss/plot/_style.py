@@ -1,11 +1,11 @@
-"""The colours, labels and axes that every display shares."""
+"""The colours, labels, axes and histograms that the displays share."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._extras import import_extra
+from .._utils import Array, import_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,3 +64,14 @@ def get_panels(axes: Any, n_panels: int) -> list["Axes"]:
         layout="constrained",
     )
     return [figure.add_subplot(n_rows, n_columns, i + 1) for i in range(n_panels)]
+
+
+def histogram(ax: "Axes", values: Array, **style: Any) -> Any:
+    """Draw a histogram and return its artists. Equal values make one narrow bar."""
+    low, high = values.min(), values.max()
+    margin = 0.01 * (abs(high) or 1.0)
+    if high - low < 1e-6 * margin:
+        edges = np.array([low - margin, high + margin])
+    else:
+        edges = np.linspace(low, high, 1 + min(40, int(np.sqrt(len(values))) + 1))
+    return ax.hist(values, edges.tolist(), **style)[2]

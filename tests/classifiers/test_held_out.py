@@ -5,7 +5,6 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.base import clone
-from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GroupKFold,
@@ -22,22 +21,12 @@ from skhdlss import (
     DWD,
     FactorModelLDA,
     HardMarginSVM,
-    MaximalDataPiling,
     MeanDifference,
     NaiveBayesLDA,
 )
-from skhdlss._data import wrap
-from skhdlss._sample import Labels
 from tests.helpers import GEOMETRIC, INSEPARABLE, SIX, assert_close, classes, rules
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
-
-
-def closed_form(model, X, y, groups=None):
-    """Return the leave-one-out scores before their shift is removed."""
-    labels = Labels(y, np.ones(len(y)), y.max() + 1, groups)
-    rule = model._solve(model._geometry(wrap(X), labels).space, labels)
-    return np.squeeze([each.scores + each.influence(labels).own for each in rule]).T
 
 
 def refits(model, X, y, groups=None, cv=None):
@@ -45,69 +34,6 @@ def refits(model, X, y, groups=None, cv=None):
     return cross_val_predict(
         model, X, y, groups=groups, cv=cv, method="decision_function"
     )
-
-
-groupings = pytest.mark.parametrize(
-    "groups", [None, np.arange(30) // 4], ids=["rows", "groups"]
-)
-
-
-@groupings
-@pytest.mark.parametrize("sizes", [[12, 18], [7, 9, 14]])
-@pytest.mark.parametrize("kind", [MeanDifference, MaximalDataPiling])
-def test_closed_form_is_exact_for_linear_rules(kind, sizes, groups):
-    X, y = classes(sizes, 200, n_factors=2)
-    assert_close(closed_form(kind(), X, y, groups), refits(kind(), X, y, groups))
-
-
-@groupings
-@pytest.mark.parametrize("case", ["tall", "low rank", "one row twice"])
-def test_closed_form_is_exact_for_least_squares(case, groups):
-    X, y = classes([7, 9, 14], 200)
-    if case == "one row twice":
-        X[np.argmax(y)] = X[np.argmin(y)]
-    else:
-        X = X[:, :6] if case == "tall" else X[:, :6] @ X[:6]
-    cv = LeaveOneOut() if groups is None else LeaveOneGroupOut()
-    expected = cross_val_predict(
-        LinearRegression(), X, 2 * np.eye(3)[y] - 1, groups=groups, cv=cv
-    )
-    assert_close(closed_form(MaximalDataPiling(), X, y, groups), expected, 1e-6)
-
-
-@pytest.mark.parametrize("grouped", [False, True])
-@pytest.mark.parametrize(
-    ("model", "n_rows", "n_columns"),
-    [
-        (HardMarginSVM(), 40, 1000),
-        (DWD(C=5.0), 40, 1000),
-        (DWD(C=0.02), 40, 1000),
-        (HardMarginSVM(), 120, 4),
-        (DWD(C=1000.0), 120, 4),
-    ],
-    ids=str,
-)
-def test_closed_form_tracks_refits_of_the_svm_and_dwd(
-    model, n_rows, n_columns, grouped
-):
-    X, y = classes(
-        [n_rows // 2] * 2, n_columns, n_factors=2, signal=0.3 if n_columns > 4 else 1
-    )
-    groups = np.arange(n_rows) // 2 if grouped else None
-    estimated, real = closed_form(model, X, y, groups), refits(model, X, y, groups)
-    fitted = clone(model).fit(X, y).decision_function(X)
-    assert np.corrcoef(estimated, real)[0, 1] > 0.995
-    assert np.std(estimated - real) < 0.25 * np.std(fitted - real)
-
-
-def test_only_support_vectors_of_tall_data_move():
-    X, y = classes([150, 150], 12, signal=2)
-    support = HardMarginSVM().fit(X, y).support_
-    moved = closed_form(HardMarginSVM(), X, y) - HardMarginSVM().fit(
-        X, y
-    ).decision_function(X)
-    np.testing.assert_array_equal(np.flatnonzero(np.abs(moved) > 1e-9), support)
-    assert ((2 * y - 1) * moved)[support].max() < 0
 
 
 @pytest.mark.parametrize("kind", SIX)

@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 from skhdlss import DWD, MeanDifference
-from skhdlss._data import _pairs, first_copies, wrap
+from skhdlss._data import _pairs, wrap
+from skhdlss._data._copies import first_copies
 from tests.helpers import assert_close
 
 

@@ -16,7 +16,8 @@ from skhdlss import (
     MeanDifference,
     NaiveBayesLDA,
 )
-from skhdlss._data import _dense, _matrix, first_copies, wrap
+from skhdlss._data import _dense, _matrix, wrap
+from skhdlss._data._copies import first_copies
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 from tests.helpers import INSEPARABLE, SIX, assert_close, classes, name, traced
 
@@ -45,7 +46,7 @@ def with_duplicate_entries(X, _):
 
 
 STORAGES = {
-    "blocks": lambda X, _: X,
+    "blocks": lambda X, _: np.repeat(X, 2, axis=1)[:, ::2],  # Strided, so never whole.
     "float32": lambda X, _: X.astype(np.float32),
     "int16, Fortran": lambda X, _: X.astype(np.int16, order="F"),
     "memmap": memory_mapped,
@@ -84,7 +85,7 @@ def test_storage_does_not_change_a_fit(
     if "dask" not in storage:
         for module in _matrix, _dense:
             monkeypatch.setattr(module, "BLOCK_SIZE", X.size // 6)
-    stored = STORAGES[storage](X, tmp_path)
+    stored = STORAGES[storage](X.copy(), tmp_path)
     fitted = clone(model).fit(stored, y, weights)
     assert_close(fitted.predict_proba(stored), probabilities, 1e-7)
     assert_close(fitted.held_out_scores_, expected.held_out_scores_, 1e-6)

@@ -1,7 +1,7 @@
 """Threads share the blocks of X, and change nothing but the time."""
 
 from concurrent.futures import ThreadPoolExecutor
-from threading import get_ident
+from threading import Barrier, get_ident
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from skhdlss._data import _dense, _matrix, wrap
 from skhdlss._data._blocks import over_blocks
-from skhdlss._threads import small_algebra
+from skhdlss._utils import single_thread_blas
 from tests.helpers import SIX, assert_close, blas_threads, classes
 
 pytestmark = pytest.mark.skipif(
@@ -24,11 +24,12 @@ def small_blocks(monkeypatch):
         monkeypatch.setattr(module, "BLOCK_SIZE", 6000)
 
 
-def count_threads():
-    seen = set()
+def count_threads(expected):
+    seen, meeting = set(), Barrier(expected, timeout=30)
 
     def visit(cut):
         seen.add(get_ident())
+        meeting.wait()
         return [], []
 
     over_blocks(visit, 1000, 10, shared=True)
@@ -38,17 +39,17 @@ def count_threads():
 @pytest.mark.parametrize("limit", [1, 2])
 def test_blocks_get_the_threads_that_blas_is_allowed(limit):
     with threadpool_limits(limit):
-        assert count_threads() == limit
+        assert count_threads(limit) == limit
 
 
 def test_a_call_from_another_thread_starts_no_more():
     with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
-        assert pool.submit(count_threads).result() == 1
+        assert pool.submit(count_threads, 1).result() == 1
 
 
 @pytest.mark.parametrize("first_to_leave", [0, 1])
 def test_fits_that_overlap_in_threads_leave_blas_as_it_was(first_to_leave):
-    before, limits = blas_threads(), [small_algebra(), small_algebra()]
+    before, limits = blas_threads(), [single_thread_blas(), single_thread_blas()]
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
         threads = one, other
         for i in 0, 1:
@@ -60,8 +61,8 @@ def test_fits_that_overlap_in_threads_leave_blas_as_it_was(first_to_leave):
 
 
 def test_an_inner_limit_does_not_lift_the_outer():
-    with small_algebra():
-        with small_algebra():
+    with single_thread_blas():
+        with single_thread_blas():
             pass
         assert blas_threads() == {1}
 

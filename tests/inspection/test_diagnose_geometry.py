@@ -9,11 +9,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
 from skhdlss import DWD, HDLSSGeometricGenerator, MeanDifference
-from skhdlss._data import read_matrix
-from skhdlss._sample import Labels
+from skhdlss._data import Labels, read_matrix
+from skhdlss._linalg import row_space
 from skhdlss.inspection import diagnose_geometry
 from skhdlss.inspection._moments import estimate_moments
-from skhdlss.inspection._spaces import row_geometry
 from skhdlss.metrics import angle_to_truth, expected_error
 from tests.helpers import traced
 
@@ -34,8 +33,8 @@ def test_estimates_equal_averages_over_distinct_rows(n_features, sign):
     rng = np.random.default_rng(0)
     A, B = rng.exponential(size=(6, n_features)), rng.normal(size=(3, n_features))
     codes = np.repeat([sign > 0, sign < 0], [6, 3]).astype(int)
-    space = row_geometry(read_matrix(np.vstack([A, B]))).space
-    found = estimate_moments(space, Labels(codes, np.ones(9), 2))
+    space = row_space(read_matrix(np.vstack([A, B])))
+    found = estimate_moments(space, Labels(codes, np.ones(9), np.arange(2)))
 
     pairs = list(permutations(B, 2))
     within = [(a - b, c - d) for a, b, c, d in permutations(A, 4)]

@@ -1,5 +1,4 @@
 import itertools
-from dataclasses import replace
 
 import dask.array as da
 import numpy as np
@@ -101,9 +100,31 @@ def test_statistics_are_those_of_real_refits(wide, estimator, statistics, layout
         assert_allclose(values(result), expected, rtol=1e-6)
 
 
+class Renamed(DWD):
+    pass
+
+
+class OnSquares(DWD):
+    def fit(self, X, y):
+        return super().fit(X**2, y)
+
+
+def test_a_subclass_with_its_own_fit_is_really_refitted(wide):
+    X, y = wide
+    fits = [(DWD().fit(X**2, each), X, each) for each in labellings(y, 5)]
+    expected = [by_hand(*fit, "mean_difference") for fit in fits]
+    assert_allclose(values(run(OnSquares(), X, y, 5)), expected)
+
+
 @pytest.mark.parametrize(
     "estimator",
-    [MeanDifference(), DWD(), DWDCV(Cs=2), make_pipeline(StandardScaler(), DWD())],
+    [
+        MeanDifference(),
+        DWD(),
+        DWDCV(Cs=2),
+        make_pipeline(StandardScaler(), DWD()),
+        Renamed(),
+    ],
     ids=str,
 )
 def test_gram_matrices_do_not_grow_with_permutations(wide, estimator, monkeypatch):
@@ -311,12 +332,10 @@ def test_only_the_true_labels_must_be_separable(wide):
             run(estimator, wide[0][:, 20:22], y)
 
 
-def test_refits_that_miss_their_tolerance_warn(wide, monkeypatch):
-    solve = DWD._solve
-    monkeypatch.setattr(DWD, "_solve", lambda *a: [replace(solve(*a)[0], gap=0.1)])
-    with pytest.warns(ConvergenceWarning) as caught:
-        run(DWD(), *wide)
-    assert any("A refit" in str(warning.message) for warning in caught)
+def test_refits_that_miss_their_tolerance_warn(wide):
+    with pytest.warns(ConvergenceWarning, match="duality gap") as caught:
+        run(DWD(tol=1e-300), wide[0][:, 10:13], wide[1])
+    assert len(caught) > 1
 
 
 def test_the_progress_bar_is_optional(wide, capsys):

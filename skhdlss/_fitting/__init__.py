@@ -1,0 +1,20 @@
+"""The engine. It knows no estimator.
+
+A `Plan` says what to fit, and a `Problem` applies it to a sample. `solve` gives the
+`Fit` of the plan's rule, `held_out_scores` the scores that it would give new rows, and
+`calibrate` the intercept and the probabilities.
+"""
+
+from .calibration import (
+    by_row,
+    calibrate,
+    log_probabilities,
+    predicted_codes,
+    probabilities,
+)
+from .geometric import DataPiling, DistanceWeighted, Margin, NearestMean, SpaceRule
+from .held_out import held_out_scores, solve
+from .lda import DiagonalDiscriminant, FactorDiscriminant
+from .problem import Fit, Plan, Problem, Rule
+from .resampling import Resampler, contrasts
+from .tuning import Tuned

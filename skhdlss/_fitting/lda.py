@@ -1,0 +1,77 @@
+"""Linear discriminant analysis, with a diagonal or a factor-model covariance."""
+
+from dataclasses import dataclass
+
+from .. import _solvers
+from .._data import Labels, Matrix
+from .._linalg import Residuals, RowParts, summarise
+from .._solvers import Discriminant, FactorModel
+from .._utils import Array
+from .problem import Fit, Problem, Refit, Rule
+
+
+@dataclass(frozen=True)
+class DiscriminantFit(Fit):
+    """A discriminant of `rows`, with its factors."""
+
+    rows: Matrix
+    rule: Discriminant
+    refits: list[Refit] | None = None
+    model: FactorModel | None = None
+
+    def scores(self) -> Array:
+        return self.rows.project(self.rule.coef) + self.rule.intercept[:, None]
+
+    def at_means(self) -> Array:
+        return self.rule.coef @ self.rule.means.T + self.rule.intercept[:, None]
+
+    def hyperplanes(self) -> tuple[Array, Array]:
+        return self.rule.coef, self.rule.intercept - self.rule.coef @ self.rows.origin
+
+
+class DiagonalDiscriminant(Rule):
+    """Naive Bayes LDA. The pass over X that fits it fits its folds too."""
+
+    needs_square, needs_variances = False, True
+
+    def solve(self, problem: Problem, fold: int = 0) -> DiscriminantFit:
+        rows, selection = problem.centred, problem.selection
+        masks = selection.masks if selection else None
+        rule = _solvers.solve_diagonal(rows, problem.labels, problem.folds, masks)
+        refits = [Refit(scores) for scores in rule.fold_scores]
+        return DiscriminantFit(problem.kept(problem.centred, 0), rule, refits)
+
+
+@dataclass(frozen=True)
+class FactorDiscriminant(Rule):
+    """Factor-model LDA.
+
+    A fold keeps the number of factors and takes its own rows' principal components,
+    with no further steps unless the columns are few: starting from the full fit's
+    loadings would leak. Without selection it finds them in the full fit's Gram matrix,
+    `products`, whose column scales are all that it learns of the held-out rows.
+    """
+
+    n_factors: int | str
+    products: Array | None = None
+    needs_variances = True
+
+    def bound_factors(self, labels: Labels) -> int | None:
+        return _solvers.read_n_factors(self.n_factors, labels)
+
+    def solve(self, problem: Problem, fold: int = 0) -> DiscriminantFit:
+        rows, labels = problem.kept(problem.centred, fold), problem.labels_of(fold)
+        n_factors = int(self.n_factors) if fold else self.bound_factors(labels)
+        summary = summarise(rows, RowParts.whole(labels))
+        residuals = Residuals.standardised(rows, labels, summary)
+        residuals.products = self.products
+        start, refits = _solvers.find_components(residuals, n_factors), None
+        # The folds go first, so that only one fit's loadings are ever in memory.
+        if not fold and start.n_factors:
+            products = None if problem.selection else residuals.products
+            refits = list(FactorDiscriminant(start.n_factors, products).refits(problem))
+        elif not fold:
+            refits = DiagonalDiscriminant().solve(problem).refits
+        model = _solvers.fit_factor_model(start, is_fold=fold > 0)
+        rule = _solvers.factor_discriminant(summary, model)
+        return DiscriminantFit(rows, rule, refits, model)

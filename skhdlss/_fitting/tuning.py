@@ -1,0 +1,53 @@
+"""Choose among the candidates of a rule by their held-out scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._solvers import Settings
+from .._utils import Array
+from .geometric import SpaceFit, SpaceRule
+from .held_out import held_out_scores
+from .problem import Problem, Rule
+
+# Merits that agree to this share are equal but for the solvers' tolerance.
+_TIE = 1e-7
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunedFit(SpaceFit):
+    """The best candidate, its place, and all knees and merits."""
+
+    best: int
+    knees: Array
+    merits: Array
+
+
+@dataclass(frozen=True)
+class Tuned(Rule):
+    """The first of the best candidates of a path.
+
+    `merit` takes a candidate and its held-out scores. If it gives only NaN, the
+    candidate is the one numbered `default`.
+    """
+
+    path: SpaceRule
+    merit: Callable[[SpaceFit, Array], float]
+    default: int
+    settings: Settings
+    has_closed_form = is_tuned = True
+
+    def solve(self, problem: Problem, fold: int = 0) -> TunedFit:
+        path = self.path.solve(problem)
+        candidates = path.solution.parts
+        held_out = np.split(held_out_scores(problem, path, self.path), len(candidates))
+        fits = [replace(path, solution=solution) for solution in candidates]
+        merits = np.array(list(map(self.merit, fits, held_out)))
+        best = self.default
+        if not np.isnan(merits).all():
+            top = np.nanmax(merits)
+            best = int(np.argmax(merits >= top - _TIE * abs(top)))
+        knees = np.array([solution.knee for solution in candidates])
+        fit = problem, path.space, path.labels, candidates[best], held_out[best]
+        return TunedFit(*fit, best=best, knees=knees, merits=merits)

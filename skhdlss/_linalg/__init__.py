@@ -1,0 +1,10 @@
+"""Spaces of rows, ridge systems, kernels and moments."""
+
+from .coordinates import CoordinateSpace, coordinate_space, row_space
+from .deletion import Changes, group_batches
+from .factorisations import eigenpairs, eigenvalues, whiten
+from .kernels import Kernel
+from .moments import ColumnSummary, RowParts, summarise
+from .outliers import is_outlying
+from .residuals import Residuals
+from .space import Space, median_distance

@@ -1,0 +1,70 @@
+"""Factorisations of symmetric matrices, each on as many threads as suit its size."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse.linalg import eigsh
+
+from .._utils import Array, single_thread_blas
+
+Result = TypeVar("Result")
+
+# Past this side, Lanczos's method finds one eigenvalue sooner than LAPACK finds all.
+_LANCZOS_SIDE = 100
+
+
+def _sized_threads(function: Callable[..., Result]) -> Callable[..., Result]:
+    @wraps(function)
+    def limited(matrix: Array, *arguments: Any, **options: Any) -> Result:
+        with single_thread_blas(len(matrix)):
+            return function(matrix, *arguments, **options)
+
+    return limited
+
+
+@_sized_threads
+def cholesky(matrix: Array) -> Array:
+    """Overwrite a symmetric matrix with its lower Cholesky factor."""
+    factor, failed = linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return factor
+
+
+@_sized_threads
+def inverse_root(factor: Array) -> Array:
+    """Return T with TTᵀ the inverse of the matrix that has this Cholesky factor."""
+    return np.triu(linalg.lapack.dtrtri(factor, lower=1)[0].T)
+
+
+@_sized_threads
+def whiten(matrix: Array, metric: Array) -> Array:
+    """Return L⁻¹ matrix L⁻ᵀ for LLᵀ = metric, which whitens every leading block too."""
+    root = np.linalg.cholesky(metric)
+    half = linalg.solve_triangular(root, matrix, lower=True)
+    return linalg.solve_triangular(root, half.T, lower=True)
+
+
+@_sized_threads
+def eigenpairs(
+    matrix: Array, count: int | None = None, metric: Array | None = None
+) -> tuple[Array, Array]:
+    """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
+    if count is None and metric is None:
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        top = None if count is None else (len(matrix) - count, len(matrix) - 1)
+        values, vectors = linalg.eigh(matrix, metric, subset_by_index=top)
+    return values[::-1], vectors.T[::-1]
+
+
+@_sized_threads
+def eigenvalues(matrix: Array, only_largest: bool = False) -> Array:
+    """Return the eigenvalues, falling; or at least the largest, to five digits."""
+    if only_largest and len(matrix) > _LANCZOS_SIDE and matrix.any():
+        start = np.cos(np.arange(len(matrix)) ** 2)
+        return eigsh(matrix, 1, which="LA", v0=start, tol=1e-5)[0]
+    return np.linalg.eigvalsh(matrix)[::-1]

@@ -1,0 +1,100 @@
+"""The least-squares fit that has least norm, in each kind of space."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .._data import Labels, Matrix
+from .._utils import Array
+from .deletion import Changes, dual_changes, primal_changes
+from .factorisations import eigenpairs
+from .systems import CoordinateSystem
+
+if TYPE_CHECKING:
+    from .gram import GramSpace
+
+# A ridge of this share of the least eigenvalue changes a fit by about as little.
+_SLIGHT_RIDGE = 1e-7
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """One fit for each target. `leave_out` takes a fit's forces, sides and groups."""
+
+    normals: Array
+    intercepts: Array
+    fitted: Array
+    duals: Array
+    forces: Array
+    leave_out: Callable[[Array, Array, Array | None], Changes]
+
+
+def fit_by_coordinates(matrix: Matrix, targets: Array, weights: Array) -> LeastSquares:
+    """Solve the normal equations."""
+    system = CoordinateSystem(matrix, weights, penalised=False)
+    normals, intercepts = system.fit(targets)
+    fitted = matrix.project(normals) + intercepts[:, None]
+    forces, changes = weights * (targets - fitted), partial(primal_changes, system)
+    duals = system.dual(normals)
+    return LeastSquares(normals, intercepts, fitted, duals, forces, changes)
+
+
+def fit_by_gram(space: "GramSpace", targets: Array, labels: Labels) -> LeastSquares:
+    """Fit every row exactly if the rows are in general position."""
+    pairs = space.near_copies
+    pairs = pairs[labels.codes[pairs[:, 0]] != labels.codes[pairs[:, 1]]]
+    if len(pairs):
+        return _fit_merged(space, targets, labels.weights, pairs)
+    with suppress(np.linalg.LinAlgError):
+        system = space.factor(np.zeros(space.n_rows))
+        if system.least_eigenvalue >= space.resolution:
+            duals, intercepts = system.fit(targets)
+            changes = partial(dual_changes, system)
+            return LeastSquares(duals, intercepts, targets, duals, duals, changes)
+    return _fit_singular(space, targets, labels.weights)
+
+
+def _fit_singular(space: "GramSpace", targets: Array, weights: Array) -> LeastSquares:
+    """Fit within the span of the rows.
+
+    The hat matrix is 0/0 for a row that is still fitted exactly, so held-out scores
+    come from a ridge far below the least eigenvalue.
+    """
+    roots, shares = np.sqrt(weights), weights / weights.sum()
+    values, vectors = eigenpairs(space.centred(weights) * roots * roots[:, None])
+    rounding = 4 * space.resolution * weights.max()
+    values, vectors = values[values > rounding], vectors[values > rounding] * roots
+    duals = (targets - (targets @ shares)[:, None]) @ vectors.T / values @ vectors
+    duals -= np.outer(duals.sum(axis=1), shares)
+    projections = space.project(duals)
+    intercepts = (targets - projections) @ shares
+
+    ridge = max(_SLIGHT_RIDGE * values.min(initial=space.scale), 4 * rounding) / weights
+    # So slight a ridge would magnify the rounding error outside the span.
+    basis = vectors / weights
+    system = space.with_matrix(basis.T * values @ basis + space.scale).factor(ridge)
+    fitted, forces = projections + intercepts[:, None], system.fit(targets)[0]
+    changes = partial(dual_changes, system)
+    return LeastSquares(duals, intercepts, fitted, duals, forces, changes)
+
+
+def _fit_merged(
+    space: "GramSpace", targets: Array, weights: Array, pairs: Array
+) -> LeastSquares:
+    """Move near copies that differ in class to their mean.
+
+    Telling them apart would turn the rule to the noise between two measurements.
+    """
+    links = coo_array((np.ones(len(pairs)), pairs.T), space.matrix.shape)
+    clusters = connected_components(links, directed=False)[1]
+    average = (clusters == clusters[:, None]) * weights
+    average /= average.sum(axis=1, keepdims=True)
+    merged = space.with_matrix(average @ space.matrix @ average.T)
+    fit = _fit_singular(merged, targets, weights)
+    return replace(fit, normals=fit.duals @ average, duals=fit.duals @ average)

@@ -1,0 +1,185 @@
+"""The training rows behind one interface, whether they are wide or tall.
+
+A solver handles *vectors* of a space without looking inside them. In a `GramSpace` a
+vector is the coefficients of a combination of rows; in a `CoordinateSpace` it has one
+entry per column. So each algorithm is written once.
+"""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._data import Labels, Matrix
+from .._utils import Array
+from .deletion import Changes
+from .least_squares import LeastSquares
+from .outliers import is_outlying
+from .systems import CoordinateSystem, GramSystem
+
+if TYPE_CHECKING:
+    from .coordinates import CoordinateSpace
+    from .gram import GramSpace
+
+# Squares of squared lengths must stay within float64.
+_SMALLEST_SCALE, _LARGEST_SCALE = 1e-140, 1e140
+
+
+class Space(ABC):
+    """Rows with an inner product.
+
+    Attributes
+    ----------
+    rows : the matrix that the space was made from; that of `take` is not kept.
+    n_rows : the number of rows.
+    scale : the mean squared distance of a row from the mean; 1 if all are equal.
+    resolution : a squared length below this is rounding error.
+    is_wide : whether there is room to fit every row exactly.
+    """
+
+    rows: Matrix
+    n_rows: int
+    scale: float
+    resolution: float
+    is_wide: bool
+
+    @abstractmethod
+    def combine(self, coefficients: Array) -> Array:
+        """Return the vector Σ aᵢxᵢ, for each row a of `coefficients`."""
+
+    @abstractmethod
+    def project(self, vectors: Array) -> Array:
+        """Return the inner product of each vector with every row."""
+
+    @abstractmethod
+    def inner(self, left: Array, right: Array) -> Array:
+        """Return the inner products of two vectors, or two stacks of them."""
+
+    @abstractmethod
+    def norm_bound(self, vector: Array) -> float:
+        """Return the length of a vector, rounded up by what rounding may hide."""
+
+    @abstractmethod
+    def squared_norms(self) -> Array:
+        """Return the inner product of each row with itself."""
+
+    @abstractmethod
+    def blocks(self, index: Array) -> Array:
+        """Return the Gram matrix of the rows in each row of `index`."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Space":
+        """Return the space of some of the rows, with the same origin."""
+
+    @abstractmethod
+    def factor(self, ridge: Array) -> GramSystem | CoordinateSystem:
+        """Factorise ridge regression with an intercept and row weights 1/`ridge`."""
+
+    @abstractmethod
+    def interpolate(self, targets: Array, support: Array) -> tuple[Array, Array, Array]:
+        """Return the shortest w that fits the support exactly, with b and its dual."""
+
+    @abstractmethod
+    def least_squares(self, targets: Array, labels: Labels) -> LeastSquares:
+        """Fit each row of `targets` by the least-squares solution of least norm."""
+
+    @abstractmethod
+    def leave_out(
+        self, ridge: Array, forces: Array, sides: Array, groups: Array | None
+    ) -> Changes:
+        """Return what leaving out each group does to a ridge fit; see `deletion`."""
+
+    @abstractmethod
+    def coordinates(self) -> "CoordinateSpace":
+        """Return the same rows as coordinates, about some origin."""
+
+    @abstractmethod
+    def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
+        """Restate hyperplanes as coefficients and intercepts that score new rows."""
+
+    @abstractmethod
+    def pairwise(self, labels: Labels) -> tuple["GramSpace", Labels]:
+        """Return the rows, or some that stand for them, with all their products."""
+
+    @abstractmethod
+    def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
+        """Return tr(WₖWₗ) for the classes' scatters W, and the eigenvalues of ΣW."""
+
+    @abstractmethod
+    def component_across(self, normal: Array) -> Array:
+        """Return the first principal axis of the rows' parts across a unit normal."""
+
+    def embed(self, vectors: Array, rows: Array) -> Array:
+        """Turn vectors of `self.take(rows)` into vectors of this space."""
+        return vectors
+
+    def dual(self, vector: Array) -> Array:
+        """Return coefficients that sum to zero and combine to `vector`."""
+        return vector
+
+    @property
+    def near_copies(self) -> Array:
+        """Pairs of rows, shape (n_pairs, 2), that are one row measured twice."""
+        return np.empty((0, 2), dtype=np.intp)
+
+    def survey(self, coefficients: Array) -> tuple[Array, Array]:
+        """Return `combine(coefficients)` and its projection."""
+        vectors = self.combine(coefficients)
+        return vectors, self.project(vectors)
+
+    def distances_from(self, shares: Array) -> Array:
+        """Return each row's squared distance from a weighted mean of the rows."""
+        products = self.project(self.combine(shares))
+        return self.squared_norms() - 2 * products + products @ shares
+
+    @cached_property
+    def is_point(self) -> bool:
+        """Whether all the rows are the same."""
+        first = np.eye(1, self.n_rows)[0]
+        return not (np.ptp(self.squared_norms()) or np.ptp(self.survey(first)[1]))
+
+    @cached_property
+    def outliers(self) -> Array:
+        """Whether each row lies far out."""
+        # An outlier drags the mean, so measure from the row nearest to it.
+        middle = self.distances_from(np.full(self.n_rows, 1 / self.n_rows)).argmin()
+        squares = self.distances_from(np.eye(1, self.n_rows, int(middle))[0])
+        return is_outlying(np.sqrt(np.maximum(squares, self.resolution)))
+
+    def threads(self) -> AbstractContextManager[object]:
+        """Return the context in which to solve."""
+        return nullcontext()
+
+
+def check_scale(scale: float) -> None:
+    """Refuse rows whose squared spread is out of float64's safe range."""
+    if not _SMALLEST_SCALE < scale < _LARGEST_SCALE:
+        raise ValueError(
+            f"The rows of X lie about {scale**0.5:.0e} apart, outside the range 1e-70 "
+            "to 1e70 in which float64 can hold their products. Rescale X."
+        )
+
+
+def median_distance(space: Space, labels: Labels) -> float:
+    """Return the median distance between rows of different classes.
+
+    A pair counts by the product of its weights. Tall data of more than 2,000 rows is
+    represented by about 1,000 of them, whatever their order.
+    """
+    space, labels = space.pairwise(labels)
+    weights, between = labels.weights, labels.codes[:, None] < labels.codes
+    squares = space.squared_distances[between]
+    if weights.min() == weights.max():
+        middle = (len(squares) - 1) // 2
+        squares.partition(middle)
+        low, high = squares[middle], squares[len(squares) // 2 :].min()
+    else:
+        order = np.argsort(squares)
+        reached = np.cumsum(np.outer(weights, weights)[between][order])
+        halves = reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12])
+        low, high = squares[order[np.searchsorted(reached, halves)]]
+    if high <= space.resolution:  # Most pairs are one point under two labels.
+        return float(np.sqrt(2 * space.scale))
+    return float(max(low, 0.0) ** 0.5 + high**0.5) / 2

@@ -1,0 +1,90 @@
+"""Fits of any model to other labels, or to subsets, of the same rows."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._classifiers import InseparableWarning, plan_of
+from .._data import Matrix, Sample, make_folds, read_matrix, read_sample, wrap
+from .._fitting import Resampler
+from .._utils import Array, clone_replacing
+from .pullback import decision_scores, input_weights, rule_scores
+from .refitting import refit, require_refittable, take_rows
+from .unwrapping import rule_input
+
+
+def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
+    """Check the labels and groups against X, and find copies of a row."""
+    try:
+        matrix = read_matrix(X)
+    except (TypeError, ValueError):
+        if not hasattr(X, "columns"):
+            raise
+        # A pipeline may encode or drop columns of text. If not, its fit says so.
+        matrix = wrap(np.broadcast_to(np.arange(X.shape[0])[:, None], X.shape))
+    return matrix, read_sample(matrix, y, None, groups)
+
+
+@contextmanager
+def resampler_for(
+    estimator: Any, X: Any, matrix: Matrix, sample: Sample
+) -> Iterator["Resampler | _Refitter"]:
+    """Yield the engine's resampler for our classifiers, and real refits for others."""
+    require_refittable(estimator)
+    if plan := plan_of(estimator):
+        yield Resampler(plan, matrix, sample, X)
+        return
+    # With permuted labels or fewer rows, overlap is no news.
+    with warnings.catch_warnings(action="ignore", category=InseparableWarning):
+        template = clone_replacing(estimator, "on_inseparable", "raise", "warn")
+        yield _Refitter(template, X, sample)
+
+
+@dataclass(frozen=True)
+class _Refitter:
+    """The methods of `Resampler`, by fitting clones."""
+
+    estimator: Any
+    X: Any
+    sample: Sample
+
+    def task_size(self, held_out: bool) -> int:
+        return 5
+
+    def held_out(self, labellings: Array) -> Array:
+        return np.array([self._held_out(codes) for codes in labellings])
+
+    def projections(self, labellings: Array) -> Array:
+        return np.array([self._projections(self._fit(codes)) for codes in labellings])
+
+    def coefficients(self, masks: Array) -> Array:
+        fits = (self._fit(self.sample.given.codes, mask) for mask in masks)
+        return np.array([input_weights(fitted) for fitted in fits])
+
+    def _fit(self, codes: Array, mask: Array | None = None) -> Any:
+        y = self.sample.given.classes[codes]
+        rows = None if mask is None else np.flatnonzero(mask)
+        return refit(self.estimator, self.X, y, self.sample.groups, rows)
+
+    def _held_out(self, codes: Array) -> Array:
+        sample, n_rows = self.sample.relabelled(codes), len(codes)
+        if sample.distinct.tied is not None:
+            # Other models cannot hold out part of a row, so tied copies go singly.
+            is_tied = sample.distinct.tied[sample.positions]
+            copies = np.where(is_tied, np.arange(n_rows) + n_rows, sample.copies)
+            sample = replace(sample, copies=copies).relabelled(codes)
+        scores = np.full(sample.given.signs.shape, np.nan)
+        for tested in make_folds(None, None, sample, False).given_tested[1:]:
+            fitted, rows = self._fit(codes, ~tested), np.flatnonzero(tested)
+            scores[:, rows] = decision_scores(fitted, take_rows(self.X, rows))
+        return scores
+
+    def _projections(self, fitted: Any) -> Array:
+        weights = np.array([score.weights for score in rule_scores(fitted)])
+        lengths = np.linalg.norm(weights, axis=1, keepdims=True)
+        scores = read_matrix(rule_input(fitted, self.X)).centred().project(weights)
+        return scores / np.where(lengths, lengths, np.inf)

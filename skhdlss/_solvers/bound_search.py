@@ -1,0 +1,135 @@
+"""The number of columns that minimises the second-kind error bound.
+
+For the top m columns the bound needs s = ΔᵀΣ_R⁻¹Δ, and the trace γ and the largest
+eigenvalue of the whitened residuals' covariance. A factor model is fitted once, to all
+columns; its rows for the top m are then their working covariance Σ_R.
+
+Each fold has its own ranking and its own s. It shares γ and the eigenvalue with the
+full fit: they describe the noise, and say nothing of which columns carry the labels.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._data import Labels, Matrix
+from .._linalg import ColumnSummary, Residuals, eigenpairs, eigenvalues, whiten
+from .._utils import Array
+from .error_bound import second_kind_argument
+from .factor_model import FactorModel, find_components, fit_factor_model
+
+_EVERY_COUNT_UP_TO = 50
+_GRID_RATIO = 1.5
+
+
+def counts_by_bound(
+    matrix: Matrix,
+    labels: Labels,
+    summary: ColumnSummary,
+    orders: list[Array],
+    n_factors: int | None,
+) -> list[int]:
+    """Return the best number of columns for each fit of a two-class problem."""
+    grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
+    residuals = Residuals.standardised(matrix, labels, summary)
+    model = fit_factor_model(find_components(residuals, n_factors))
+
+    def merit(fit: int, trace: Array, largest: Array) -> Array:
+        """Return the argument of Φ for the class that fares worse, the smaller one."""
+        sizes, counts = np.sort(summary.counts[fit]), grid[: len(trace)]
+        squares = _separations(model, summary.statistics[fit], orders[fit], counts)
+        return second_kind_argument(squares * (1 / sizes).sum(), trace, largest, *sizes)
+
+    traces, largest = grid.astype(np.float64), np.ones(len(grid))
+    if not len(model.loadings):
+        largest = _eigenvalue_floors(residuals, orders[0], grid)
+    for i, spectrum in enumerate(_spectra(residuals, model, orders[0], grid), 1):
+        traces[i - 1], largest[i - 1] = spectrum
+        if not len(model.loadings) and _EVERY_COUNT_UP_TO <= i < len(grid):
+            # Stop when no larger count could win even at its least eigenvalue.
+            merits = merit(0, traces, np.maximum.accumulate(largest))
+            if max(merits[i:].max(), 0.0) < merits[:i].max():
+                traces, largest = traces[:i], largest[:i]
+                break
+    return [
+        int(grid[np.argmax(merit(fit, traces, largest))]) for fit in range(len(orders))
+    ]
+
+
+def candidate_counts(n_columns: int) -> Array:
+    """Return every count up to 50, then a geometric grid that ends at `n_columns`."""
+    counts = list(range(1, max(1, min(n_columns, _EVERY_COUNT_UP_TO)) + 1))
+    while counts[-1] < n_columns:
+        counts.append(min(n_columns, int(counts[-1] * _GRID_RATIO)))
+    return np.array(counts)
+
+
+def _separations(
+    model: FactorModel, statistics: Array, order: Array, grid: Array
+) -> Array:
+    """Return tᵀΣ_R⁻¹t on the top columns for each count, by Woodbury's identity."""
+    roots = np.sqrt(model.specific[order])
+    whitened = np.nan_to_num(statistics[order]) / roots
+    totals = np.cumsum(whitened**2)[grid - 1]
+    if len(model.loadings):
+        core, overlap = np.eye(len(model.loadings)), np.zeros(len(model.loadings))
+        for i, cut in enumerate(map(slice, np.r_[0, grid], grid)):
+            loadings = model.loadings[:, order[cut]] / roots[cut]
+            core += loadings @ loadings.T
+            overlap += loadings @ whitened[cut]
+            totals[i] -= overlap @ np.linalg.solve(core, overlap)
+    return totals
+
+
+def _eigenvalue_floors(residuals: Residuals, order: Array, grid: Array) -> Array:
+    """Bound the largest eigenvalue of the top columns' correlations from below.
+
+    It is at least the mean eigenvalue, and at least the variance along the leading
+    component of the first few columns.
+    """
+    head = residuals.take(order[:_EVERY_COUNT_UP_TO])
+    component = head.project(eigenpairs(head.correlations())[1][0])
+    component /= np.linalg.norm(component) or 1.0
+    along = np.cumsum(residuals.combine(component)[order] ** 2)[grid - 1]
+    mean = np.cumsum(residuals.scales[order] > 0)[grid - 1] / max(residuals.freedom, 1)
+    return np.maximum(np.maximum(along, mean), 1.0)
+
+
+def _spectra(
+    residuals: Residuals, model: FactorModel, order: Array, grid: Array
+) -> Iterator[tuple[float, float]]:
+    """Yield γ and the largest eigenvalue for each count, on the smaller side."""
+    n_rows = residuals.matrix.shape[0]
+    few = grid[grid <= max(n_rows, _EVERY_COUNT_UP_TO)]
+    # A column that is constant within classes counts as noise of its own.
+    constant = np.r_[0, np.cumsum(residuals.scales[order] == 0)]
+
+    def spectrum(products: Array, count: int) -> tuple[float, float]:
+        trace = np.trace(products) + constant[count]
+        return trace, max(eigenvalues(products, only_largest=True)[0], trace / count)
+
+    head = order[: few[-1]]
+    whitened, loadings = residuals.take(head).correlations(), model.loadings[:, head]
+    if len(loadings):
+        assumed = loadings.T @ loadings + np.diag(model.specific[head])
+        whitened = whiten(whitened, assumed)
+    for count in few:
+        yield spectrum(whitened[:count, :count], count)
+    if len(few) == len(grid):
+        return
+
+    gram, core = np.zeros((n_rows, n_rows)), np.eye(len(model.loadings))
+    cross = np.zeros((len(model.loadings), n_rows))
+    many = grid[len(few) :]
+    for start, count in zip(np.r_[0, many], many, strict=False):
+        columns = np.sort(order[start:count])
+        scales = model.specific[columns] ** -0.5
+        added = residuals.take(columns, scales)
+        gram += added.gram()
+        if not len(core):
+            yield spectrum(gram, count)
+            continue
+        loadings = model.loadings[:, columns] * scales
+        core += loadings @ loadings.T
+        cross += added.project(loadings)
+        yield spectrum(gram - cross.T @ np.linalg.solve(core, cross), count)

@@ -1,0 +1,17 @@
+"""Plumbing that knows nothing of statistics."""
+
+from .arguments import (
+    Seed,
+    check_count,
+    check_finite,
+    check_number,
+    check_parameter,
+    check_vector,
+    make_rng,
+    unit_vector,
+)
+from .arrays import Array, row_blocks
+from .cloning import clone_replacing, seeded_clone
+from .extras import import_extra
+from .parallel import map_tasks
+from .threads import single_thread_blas, thread_map

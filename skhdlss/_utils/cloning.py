@@ -1,0 +1,22 @@
+"""Clones of a user's model with one parameter changed wherever it is nested."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+
+def clone_replacing(estimator: Any, name: str, old: str | None, new: Any) -> Any:
+    """Return a clone in which each parameter `name` that was `old` is `new`."""
+    estimator = clone(estimator)
+    changes = {
+        key: new
+        for key, value in estimator.get_params().items()
+        if key.rpartition("__")[2] == name and value == old
+    }
+    estimator.set_params(**changes)
+    return estimator
+
+
+def seeded_clone(estimator: Any, seed: Any) -> Any:
+    """Return a clone with this seed for every `random_state` that has none."""
+    return clone_replacing(estimator, "random_state", None, int(seed))
