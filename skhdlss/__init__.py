@@ -10,6 +10,7 @@ from ._classifiers import (
     MeanDifference,
     NaiveBayesLDA,
 )
+from ._fitting import WorseThanChanceWarning
 from .datasets import HDLSSGeometricGenerator
 
 __version__ = "0.1.1"
@@ -24,4 +25,5 @@ __all__ = [
     "MaximalDataPiling",
     "MeanDifference",
     "NaiveBayesLDA",
+    "WorseThanChanceWarning",
 ]

@@ -48,8 +48,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         sample = read_sample(matrix, y, sample_weight, None)
         selection = Problem(plan, matrix, sample, X, held_out=False).selection
         assert selection is not None
-        statistics = selection.summary.statistics[0]
-        self.scores_ = np.nan_to_num(statistics.astype(np.float64) ** 2)
+        self.scores_ = np.nan_to_num(selection.summary.f_ratios.astype(np.float64))
         self.selected_features_ = np.flatnonzero(selection.masks[0])
         return self
 
@@ -66,10 +65,9 @@ class _Selector(SelectorMixin, BaseEstimator):
         array of shape (n_samples, n_selected_features)
             Sparse if X is; a Dask array stays lazy.
         """
-        if not is_lazy(X):
-            return super().transform(X)
-        read_new_matrix(self, X)
-        return X[:, self.selected_features_]
+        if is_lazy(X) or hasattr(X, "iloc"):
+            read_new_matrix(self, X)
+        return X[:, self.selected_features_] if is_lazy(X) else super().transform(X)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "selected_features_")

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -20,3 +21,9 @@ def wide():
     X = np.random.default_rng(0).normal(size=(20, 200))
     X[:, :10] += 2 * y[:, None]
     return X, y
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")

@@ -21,14 +21,16 @@ def planted(sizes, n_columns, n_signals, n_factors=0, seed=0):
 
 
 @pytest.mark.parametrize("sizes", [[12, 18], [7, 9, 14]])
-def test_a_number_keeps_the_columns_of_largest_f(sizes):
+def test_the_classes_take_turns_to_name_their_columns_of_largest_t(sizes):
     X, y = classes(sizes, 500)
-    ratios = f_classif(X, y)[0]
-    selector = SelectFAIR(k=30).fit(X, y)
-    assert_close(selector.scores_, ratios, 1e-6)
-    np.testing.assert_array_equal(
-        selector.selected_features_, np.sort(np.argsort(-ratios)[:30])
-    )
+    selector = SelectFAIR(k=31).fit(X, y)
+    assert_close(selector.scores_, f_classif(X, y)[0], 1e-6)
+    ratios = np.array([f_classif(X, y == label)[0] for label in range(len(sizes))])
+    named = []
+    for choices in np.argsort(-ratios).T:
+        claims = ratios[np.arange(len(sizes)), choices]
+        named += choices[np.argsort(-claims)].tolist()
+    assert selector.selected_features_.tolist() == sorted([*dict.fromkeys(named)][:31])
     assert SelectFAIR(k=900).fit(X, y).get_support().all()
 
 
@@ -40,7 +42,9 @@ def test_higher_criticism_maximises_its_statistic(sizes, n_signals):
     order, shares = np.argsort(p_values)[:300], np.arange(1, 301) / 3000
     best = np.argmax((shares - p_values[order]) / np.sqrt(shares * (1 - shares)))
     kept = SelectHigherCriticism().fit(X, y).selected_features_
-    np.testing.assert_array_equal(kept, np.sort(order[: best + 1]))
+    np.testing.assert_array_equal(
+        kept, SelectFAIR(k=best + 1).fit(X, y).selected_features_
+    )
 
 
 @pytest.mark.parametrize("sizes", [[15, 15], [9, 21], [70, 70]])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 
@@ -19,10 +19,12 @@ from skhdlss import (
     DWDCV,
     FactorModelLDA,
     HardMarginSVM,
+    MaximalDataPiling,
     MeanDifference,
     NaiveBayesLDA,
 )
 from tests.helpers import GEOMETRIC, INSEPARABLE, LDAS, SIX, assert_close, classes, name
+from tests.populations import KINDS, population
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
 
@@ -58,15 +60,21 @@ class Case:
     def rng(self):
         return np.random.default_rng(self.seed)
 
+    @property
+    def is_continuous(self):
+        return len(np.unique(self.X)) == self.X.size
+
     def fit(self, model, X=None, y=None):
         X, y = self.X if X is None else X, self.y if y is None else y
         return clone(model).fit(X, y, sample_weight=self.weights)
 
 
-def make_case(sizes, n_columns, rank, signal, n_factors, power, weighted, seed):
+def make_case(kind, sizes, n_columns, rank, signal, n_factors, power, weighted, seed):
     rng = np.random.default_rng(seed)
     X, y = classes(sizes, min(rank, n_columns), signal, n_factors, seed)
-    if rank < n_columns:
+    if kind != "gaussian":
+        X = population(kind, len(sizes), max(n_columns, 12), signal, seed)(y)
+    elif rank < n_columns:
         X = X @ rng.normal(size=(rank, n_columns))
     X = X * 10.0**power
     weights = rng.integers(1, 4, len(y)) if weighted else np.ones(len(y), dtype=int)
@@ -74,30 +82,80 @@ def make_case(sizes, n_columns, rank, signal, n_factors, power, weighted, seed):
     return Case(X, y, weights, new + 0.3 * X.std() * rng.normal(size=new.shape), seed)
 
 
-cases = st.builds(
-    make_case,
-    sizes=st.lists(st.integers(2, 14), min_size=2, max_size=4),
-    n_columns=st.integers(1, 40) | st.integers(41, 150),
-    rank=st.just(1000) | st.integers(2, 20),
-    signal=st.sampled_from([0.0, 0.5, 3.0]),
-    n_factors=st.integers(0, 3),
-    power=st.integers(-8, 8),
-    weighted=st.booleans(),
+def cases(kinds):
+    return st.builds(
+        make_case,
+        kind=st.sampled_from(kinds),
+        sizes=st.lists(st.integers(2, 14), min_size=2, max_size=4),
+        n_columns=st.integers(1, 40) | st.integers(41, 150),
+        rank=st.just(1000) | st.integers(2, 20),
+        signal=st.sampled_from([0.0, 0.5, 3.0]),
+        n_factors=st.integers(0, 3),
+        power=st.integers(-8, 8),
+        weighted=st.booleans(),
+        seed=st.integers(0, 2**16),
+    )
+
+
+@dataclass
+class Design:
+    """Equal classes from one kind of population, perhaps with uneven replicates."""
+
+    kind: str
+    size: int
+    n_columns: int
+    grouped: bool
+    seed: int
+
+    def means(self, model, n_classes, signal, is_fine):
+        """Average the log loss, accuracy and confidence on new rows over samples.
+
+        Sampling goes on while they are not fine, so that bad luck does not decide.
+        """
+        rng, results = np.random.default_rng(self.seed), []
+        while len(results) < 4 or (
+            len(results) < 200 and not is_fine(*np.mean(results, 0))
+        ):
+            draw = population(self.kind, n_classes, self.n_columns, signal, rng)
+            y, groups = np.arange(n_classes * self.size) % n_classes, None
+            if self.grouped:
+                times = rng.integers(1, 4, self.size).repeat(n_classes)
+                y, groups = y.repeat(times), np.arange(len(y)).repeat(times)
+            new_y = np.arange(120) % n_classes
+            found = (
+                clone(model)
+                .fit(draw(y, groups), y, groups=groups)
+                .predict_proba(draw(new_y))
+            )
+            loss = -np.log(found[np.arange(120), new_y]).mean()
+            results.append(
+                [loss, np.mean(found.argmax(1) == new_y), found.max(1).mean()]
+            )
+        return np.mean(results, axis=0)
+
+
+ANY_DATA = cases(KINDS)
+designs = st.builds(
+    Design,
+    kind=st.sampled_from(KINDS),
+    size=st.integers(2, 20),
+    n_columns=st.integers(60, 300),
+    grouped=st.booleans(),
     seed=st.integers(0, 2**16),
 )
 
 
-def holds_for(models):
+def holds_for(models, strategy=ANY_DATA):
     budget = settings(
         max_examples=int(os.environ.get("SKHDLSS_EXAMPLES", 10)),
         derandomize=True,
         database=None,
         deadline=None,
-        suppress_health_check=[HealthCheck.too_slow],
+        suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
         phases=[Phase.generate, Phase.shrink],
     )
     each = pytest.mark.parametrize("model", models, ids=name)
-    return lambda test: each(budget(given(case=cases)(test)))
+    return lambda test: each(budget(given(case=strategy)(test)))
 
 
 def assert_same_scores(left, right):
@@ -116,6 +174,7 @@ def test_row_order_does_not_move_the_hyperplane(model, case):
 
 @holds_for(STANDARD + TUNED)
 def test_column_order_changes_nothing(model, case):
+    assume(not model.selection or case.is_continuous)  # Ties go to the earlier column.
     order = case.rng.permutation(case.X.shape[1])
     shuffled = case.fit(model, case.X[:, order])
     assert_same_scores(
@@ -145,7 +204,8 @@ def test_swapped_labels_swap_the_probabilities(model, case):
 @holds_for([*(kind() for kind in GEOMETRIC), *OUTSIDE, DWDCV(Cs=3)])
 def test_rotation_changes_nothing(model, case):
     rotation = np.linalg.qr(case.rng.normal(size=[case.X.shape[1]] * 2))[0]
-    rotated = case.fit(model, case.X @ rotation)
+    rows, places = np.unique(case.X, axis=0, return_inverse=True)  # Copies stay exact.
+    rotated = case.fit(model, (rows @ rotation)[places])
     assert_same_scores(
         rotated.predict_proba(case.new @ rotation),
         case.fit(model).predict_proba(case.new),
@@ -198,3 +258,37 @@ def test_clones_in_threads_and_pickles_agree_and_change_no_input(model, case):
         pickle.loads(pickle.dumps(fitted)).predict_proba(case.new), expected
     )
     assert pickle.dumps((case.X, case.y, case.weights, case.new)) == inputs
+
+
+OPTIONS = [
+    *(
+        kind(**options)
+        for kind in SIX
+        for options in ({}, {"intercept_rule": "held_out", "selection": 20})
+    ),
+    *(kind(cv=3) for kind in (HardMarginSVM, DWD)),
+    *TUNED[:4],
+    NaiveBayesLDA(selection="higher_criticism"),
+    FactorModelLDA(selection="bound"),
+]
+
+
+@holds_for(OPTIONS, designs)
+def test_noise_gets_a_log_loss_near_that_of_a_coin(model, case):
+    assert case.means(model, 2, 0, lambda loss, *_: loss < 0.75)[0] < 0.75
+
+
+@holds_for(OPTIONS, designs)
+def test_confidence_follows_accuracy_as_far_as_platts_targets_allow(model, case):
+    n_classes = 2 if case.size == 2 else 2 + case.seed % 2
+    if isinstance(model, MaximalDataPiling):
+        # With about as many columns as rows, no held-out rows can tell how good it is.
+        n_rows = n_classes * case.size * (2 if case.grouped else 1)
+        assume(not 0.6 < (model.selection or case.n_columns) / n_rows < 1.3)
+    # A held-out row is scored by a fit to the others of its class.
+    ceiling = case.size / (case.size + 1)
+
+    def is_fine(_, accuracy, confidence):
+        return min(accuracy, ceiling) - 0.2 < confidence < accuracy + 0.2
+
+    assert is_fine(*case.means(model, n_classes, 3, is_fine))

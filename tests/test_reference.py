@@ -44,7 +44,9 @@ def test_dwd_is_the_cone_programs(case, solver, key, options):
     penalty = float(reference[f"{key}_C"])
     dwd = DWD(solver=solver, **{"C": penalty, **options}).fit(X, y)
     assert dwd.solver_ == solver.replace("auto", "newton")
-    assert pytest.approx(penalty, rel=1e-9) == dwd.C_
+    # No row lies below the knee of D/100, so the default's smaller one changes nothing.
+    factor = 1e4 if dwd.C == "auto" else 1
+    assert pytest.approx(factor * penalty, rel=1e-9) == dwd.C_
     assert one_minus_cosine(dwd.coef_[0], reference[f"{key}_coef"]) < 1e-7
     scale = reference["median_distance"]
     assert dwd.intercept_[0] == pytest.approx(

@@ -3,13 +3,14 @@
 from abc import ABCMeta, abstractmethod
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
 from .. import _fitting as engine
 from .._data import Matrix, read_new_matrix, read_sample, read_training_matrix, widen
-from .._fitting import Plan, Problem, Rule
+from .._fitting import Link, Plan, Problem, Rule
 from .._utils import Array, check_parameter
 from ._docs import shared_docs
 
@@ -85,14 +86,23 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         matrix.require_finite(intercept)
         if not at_means.any():
             matrix.require_no_underflow()
-        calibration = engine.calibrate(problem, held_out, at_means)
-
         self.classes_ = sample.given.classes
         if (columns := problem.columns()) is not None:
             self.selected_features_ = columns
         self._store(problem, fit, coef)
-        self.held_out_scores_ = engine.by_row(calibration.held_out)
-        self.temperature_ = calibration.temperature
+        information = fit.information()
+        del (
+            fit
+        )  # With many classes, its training scores are as large as the held-out ones.
+
+        engine.check_pairing(problem, held_out)
+        calibration = engine.calibrate(problem, held_out, at_means, information)
+        self.held_out_scores_, link = (
+            engine.by_row(calibration.held_out),
+            calibration.link,
+        )
+        self.temperature_, self.score_limit_ = link.temperature, link.limit
+        self.log_priors_ = link.log_priors
         self.intercept_ = intercept + calibration.shift
         return self
 
@@ -135,9 +145,11 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            The sigmoid, or the softmax, of ``temperature_`` times the scores.
+            The sigmoid, or the softmax, of ``temperature_`` times the scores. Scores
+            beyond ``score_limit_`` are first drawn back towards it.
         """
-        return engine.probabilities(self.decision_function(X), self.temperature_)
+        scores = self.decision_function(X)
+        return self._link().probabilities(scores)
 
     @shared_docs
     def predict_log_proba(self, X: ArrayLike) -> Array:
@@ -150,7 +162,17 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         ndarray of shape (n_samples, n_classes)
             Finite even where a probability underflows to 0.
         """
-        return engine.log_probabilities(self.decision_function(X), self.temperature_)
+        scores = self.decision_function(X)
+        return self._link().log_probabilities(scores)
+
+    def _link(self) -> Link:
+        return Link(self.temperature_, self.score_limit_, self.log_priors_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "intercept_" in state and "score_limit_" not in state:  # Stored format 1.
+            no_priors = np.zeros_like(state["intercept_"])
+            state = state | {"score_limit_": np.inf, "log_priors_": no_priors}
+        super().__setstate__(state)
 
     def _project(self, matrix: Matrix) -> Array:
         return matrix.project(self.coef_)

@@ -21,9 +21,10 @@ intercept_rule : {"standard", "corrected", "held_out"}, default="standard"
     dimension. "corrected" subtracts the published estimate of that bias.
     "held_out" puts the boundary midway between the classes' mean held-out scores.""",
     "common": """\
-priors : {"uniform", "empirical"} or array-like of shape (n_classes,), default="uniform"
-    Class probabilities, in the order of ``classes_``. They move the intercept so
-    as to multiply the predicted odds; "uniform" leaves it alone.
+priors : {"uniform", "empirical"}, array-like or dict, default="uniform"
+    Class probabilities: by label in a dict or a Series, else in the order of
+    ``classes_``. They move the intercept so as to multiply the predicted odds;
+    "uniform" leaves it alone.
 selection : int, {"higher_criticism", "bound"} or None, default=None
     Keep only the features of largest pooled t (or F) statistic: this many, as many
     as higher criticism finds, or the number that minimises the second-kind error
@@ -67,6 +68,10 @@ held_out_scores_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
     not be held out or has weight 0.
 temperature_ : float
     The factor, fitted to the held-out scores, that turns scores into log odds.
+score_limit_ : float
+    The length of the longest held-out score. Probabilities rise little beyond it.
+log_priors_ : ndarray of shape (1,) or (n_classes,)
+    The log odds that `priors` adds to each score.
 selected_features_ : ndarray of int
     With `selection`, the columns kept; ``coef_`` is zero elsewhere.
 n_features_in_ : int

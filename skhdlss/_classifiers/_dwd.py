@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._fitting import DistanceWeighted, Problem
+from .._fitting import SAFE_KNEE, DistanceWeighted, Problem
 from .._utils import Array, check_parameter
 from ._docs import shared_docs
 from ._geometric import IterativeClassifier
 
 # The knee of the loss, as a share of the median distance between the classes.
-_NAMED_KNEES = {"auto": 0.01, "marron": 0.1}
+_NAMED_KNEES = {"auto": 1e-4, "marron": 0.1}
+# These kernels can separate any labels, so a small knee would let them learn the noise.
+FLEXIBLE_KERNELS = "rbf", "poly"
 
 
 class BaseDWD(IterativeClassifier):
@@ -52,8 +54,9 @@ class DWD(BaseDWD):
     $kernel
     C : {"auto", "marron"} or float, default="auto"
         The penalty on slack. With D the median distance between rows of different
-        classes, "auto" puts the knee at D/100 and "marron" at D/10, which for q = 1 is
-        the published default C = 100/D². A number depends on the units of X.
+        classes, "auto" puts the knee at D/10,000, or at D/100 where that is unsafe; see
+        :ref:`classifiers`. "marron" puts it at D/10, which for q = 1 is the published
+        default C = 100/D². A number depends on the units of X.
     $dwd
 
     Attributes
@@ -123,7 +126,8 @@ class DWD(BaseDWD):
     def _rule(self) -> DistanceWeighted:
         check_parameter("C", self.C, _NAMED_KNEES, real_above=0)
         if isinstance(self.C, str):
-            return self._path([_NAMED_KNEES[self.C]], is_relative=True)
+            least = SAFE_KNEE if self.kernel in FLEXIBLE_KERNELS else 0.0
+            return self._path([max(_NAMED_KNEES[self.C], least)], is_relative=True)
         return self._path([self.C], is_relative=False)
 
     def _store(self, problem: Problem, fit: Any, coef: Array) -> None:

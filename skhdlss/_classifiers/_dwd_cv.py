@@ -1,8 +1,10 @@
 """DWD with its penalty chosen by held-out scores."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from numbers import Number
 from typing import Any
 
@@ -12,10 +14,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
 from .. import _fitting as engine
+from .._data import widen
 from .._fitting import Plan, Problem, Tuned
 from .._utils import Array, check_count, check_parameter
 from ._docs import shared_docs
-from ._dwd import BaseDWD
+from ._dwd import FLEXIBLE_KERNELS, BaseDWD
 
 
 @shared_docs
@@ -29,10 +32,11 @@ class DWDCV(BaseDWD):
     ----------
     Cs : int or array-like, default=20
         The penalties to try, or a number of them whose knees run geometrically from D
-        to D/1000, D being the median distance between rows of different classes.
-    scoring : str or callable, default="neg_log_loss"
-        A scikit-learn scorer of predictions, scores or probabilities. It is applied
-        once for each C, to the held-out results of all rows together.
+        to D/1000, D being the median distance between rows of different classes. They
+        run to D/100,000 if the last would still limit the rule.
+    scoring : str, callable or None, default="neg_log_loss"
+        As in :class:`~sklearn.model_selection.GridSearchCV`; None is accuracy. It is
+        applied once for each C, to the held-out results of all rows together.
     n_jobs : int, default=None
         Threads for the folds, when there are folds.
     $intercept_rule
@@ -72,7 +76,7 @@ class DWDCV(BaseDWD):
         self,
         *,
         Cs: Any = 20,
-        scoring: str | Callable[..., float] = "neg_log_loss",
+        scoring: str | Callable[..., float] | None = "neg_log_loss",
         n_jobs: int | None = None,
         intercept_rule: str = "standard",
         priors: str | ArrayLike = "uniform",
@@ -106,9 +110,12 @@ class DWDCV(BaseDWD):
         self.max_iter = max_iter
 
     def _rule(self) -> Tuned:
+        longer = None
         if isinstance(self.Cs, Number | str | None):
             knees = np.geomspace(1, 1e-3, check_count(self.Cs, "Cs"))
             path = self._path(knees, is_relative=True)
+            if self.kernel not in FLEXIBLE_KERNELS:
+                longer = self._path(knees ** (5 / 3), is_relative=True)
         elif np.ndim(self.Cs) != 1 or not np.size(self.Cs):
             raise ValueError(
                 f"`Cs` must be a count or a list of penalties; got {self.Cs!r}."
@@ -117,8 +124,10 @@ class DWDCV(BaseDWD):
             for penalty in np.asarray(self.Cs).tolist():
                 check_parameter("Cs", penalty, real_above=0)
             path = self._path(np.sort(self.Cs), is_relative=False)
-        merit = partial(_merit, get_scorer(self.scoring))
-        return Tuned(path, merit, round(2 / 3 * (len(path.knees) - 1)), path.settings)
+        merit = partial(_merit, get_scorer(self.scoring) or _accuracy)
+        return Tuned(
+            path, merit, round(2 / 3 * (len(path.knees) - 1)), path.settings, longer
+        )
 
     def _plan(self) -> Plan:
         return replace(super()._plan(), n_jobs=self.n_jobs)
@@ -130,25 +139,57 @@ class DWDCV(BaseDWD):
         self.scores_, self.C_ = fit.merits, float(self.Cs_[fit.best])
 
 
+def _accuracy(model: Any, X: Array, y: Array, sample_weight: Any = None) -> float:
+    return model.score(X, y, sample_weight)
+
+
 def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
     """Apply a scorer to the held-out results of all rows; NaN if a class has none."""
-    calibration = engine.calibrate(fit.problem, held_out, fit.at_means())
+    calibration = engine.calibrate(fit.problem, held_out.copy(), fit.at_means())
     known = np.isfinite(calibration.held_out[0])
     labels = fit.problem.sample.given.take(known)
     if not labels.counts.all():
         return np.nan
-    stand_in = _KnownScores(labels.classes, calibration.temperature)
-    options = {"sample_weight": labels.weights} if np.ptp(labels.weights) else {}
-    scores = engine.by_row(calibration.held_out[:, known])
-    return scorer(stand_in, scores, labels.classes[labels.codes], **options)
+    scores, y = (
+        engine.by_row(calibration.held_out[:, known]),
+        labels.classes[labels.codes],
+    )
+    stand_in = _Candidate(fit, calibration)
+    if not np.ptp(labels.weights):
+        return scorer(stand_in, scores, y)
+    if _takes_weights(scorer):
+        return scorer(stand_in, scores, y, sample_weight=labels.weights)
+    text = f"The scoring {scorer} does not support sample_weight, so it ignores them."
+    warnings.warn(text, UserWarning, stacklevel=1)
+    return scorer(stand_in, scores, y)
 
 
-class _KnownScores(ClassifierMixin, BaseEstimator):
+def _takes_weights(scorer: Any) -> bool:
+    if hasattr(scorer, "set_score_request"):  # A scorer that scikit-learn made.
+        return "sample_weight" in scorer.get_metadata_routing().score.requests
+    return "sample_weight" in signature(scorer).parameters
+
+
+class _Candidate(ClassifierMixin, BaseEstimator):
     """A classifier whose input is its scores, for a scorer to judge held-out ones."""
 
-    def __init__(self, classes: Array, temperature: float) -> None:
-        self.classes = self.classes_ = classes
-        self.temperature = temperature
+    def __init__(self, solved: Any, calibration: Any) -> None:
+        self.solved, self.calibration = solved, calibration
+        self.classes_ = solved.labels.classes
+
+    def fit(self) -> None:
+        """Do nothing: scikit-learn knows an estimator by this method."""
+
+    @property
+    def coef_(self) -> Array | None:
+        problem = self.solved.problem
+        coef, width = self.solved.hyperplanes()[0], problem.matrix.shape[1]
+        is_linear = problem.plan.kernel.name == "linear"
+        return widen(coef, problem.columns(), width) if is_linear else None
+
+    @property
+    def intercept_(self) -> Array:
+        return self.solved.hyperplanes()[1] + self.calibration.shift
 
     def decision_function(self, X: Array) -> Array:
         return X
@@ -157,4 +198,4 @@ class _KnownScores(ClassifierMixin, BaseEstimator):
         return self.classes_[engine.predicted_codes(X)]
 
     def predict_proba(self, X: Array) -> Array:
-        return engine.probabilities(X, self.temperature)
+        return self.calibration.link.probabilities(X)

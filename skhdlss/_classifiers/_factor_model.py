@@ -17,7 +17,7 @@ class FactorModelLDA(BaseLDA):
     """Linear discriminant analysis whose correlations come from a few common factors.
 
     The pooled correlation matrix is fitted by LLᵀ + diag(ψ) in Frobenius norm, with
-    ψ ≥ 0.01. The rule then discounts directions in which many features move together,
+    ψ > 0. The rule then discounts directions in which many features move together,
     such as batch effects or a spectrum's baseline. Units of features do not matter.
 
     Parameters

@@ -29,7 +29,7 @@ class DaskMatrix(Matrix):
         if not self._is_centred:
             return np.zeros(self.shape[1])
         if self._origin is None:
-            self._origin = self._values[0].compute().astype(np.float64)
+            self._origin = _checked(self._values[:1].compute())[0].astype(np.float64)
         return self._origin
 
     @property
@@ -38,7 +38,7 @@ class DaskMatrix(Matrix):
         return self.origin if self._is_centred else None
 
     def array(self) -> Array:
-        return DenseMatrix(self._values.compute(), self._shift).array()
+        return DenseMatrix(_checked(self._values.compute()), self._shift).array()
 
     def take(self, index: Array | slice, axis: int) -> Matrix:
         if axis == ROWS:
@@ -104,11 +104,24 @@ def _on_chunk(
     """Return what applies a block function to a chunk, in blocks that fit the cache."""
 
     def job(chunk: Array, origin: Array | None, *aligned: Array) -> Pieces:
+        chunk = _checked(chunk)
         matrix = DenseMatrix(chunk, chunk[0].astype(float) if finds_origin else origin)
         totals, joined = matrix.map_blocks(function, axis, aligned, width)
         return totals, [*joined, matrix.origin] if finds_origin else joined
 
     return job
+
+
+def _checked(chunk: Any) -> Array:
+    """Return a chunk as an array. Its type is known for sure only once it is loaded."""
+    if np.ma.is_masked(chunk):
+        return chunk.astype(np.float64).filled(np.nan)
+    if not isinstance(chunk, np.ndarray):
+        raise ValueError(
+            f"X is a Dask array of {type(chunk).__name__} chunks. In place of sparse "
+            "chunks, pass one SciPy matrix, or make them dense with `map_blocks`."
+        )
+    return np.asarray(chunk)
 
 
 def _add(*results: Sequence[Array]) -> list[Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from .._utils import Array
-from ._labels import has_freedom
+from ._labels import Labels, has_freedom
 from ._sample import Sample
 
 DEFAULT_FOLDS = 5
@@ -30,11 +30,17 @@ class Folds:
     tested: Array
     given_tested: Array
 
-    @property
-    def training_share(self) -> float:
-        """The mean share of the rows that a refit sees: (K − 1)/K for K folds."""
-        totals = self.weights.sum(axis=1)
-        return totals[1:].mean() / totals[0] if len(totals) > 1 else 1.0
+    def training_shares(self, labels: Labels) -> Array | float:
+        """Return Σ1/n over each score's two sides: the full fit's over a fold's.
+
+        That is (K − 1)/K for K even folds.
+        """
+        if len(self.weights) == 1:
+            return 1.0
+        own = np.array([np.bincount(labels.codes, each) for each in self.weights])
+        noise = 1 / own + 1 / np.maximum(own.sum(axis=1, keepdims=True) - own, 1e-300)
+        shares = noise[0] / noise[1:].mean(axis=0)
+        return shares[1:] if labels.n_classes == 2 else shares
 
 
 def make_folds(cv: Any, X: Any, sample: Sample, needs_variances: bool) -> Folds:
@@ -64,6 +70,11 @@ def make_folds(cv: Any, X: Any, sample: Sample, needs_variances: bool) -> Folds:
             weights.append(fold_weights)
             given_tested.append(np.zeros(n_rows, dtype=bool))
             given_tested[-1][test] = kept[test]
+    if len(weights) == 1 and not (cv is None or isinstance(cv, Integral)):
+        raise ValueError(
+            "`cv` gave no usable fold: each must train on every class. A generator of "
+            "splits is spent after one fit, so pass the splitter, or a list of splits."
+        )
     tested = [by_distinct_row(rows) > 0 for rows in given_tested]
     return Folds(np.array(weights), np.array(tested), np.array(given_tested))
 
@@ -73,28 +84,38 @@ def _given_splits(cv: Any, X: Any, sample: Sample) -> Iterator[tuple[Array, Arra
     index = np.arange(len(sample.y))
     splitter = check_cv(cv, sample.y, classifier=True)
     for train, test in splitter.split(X, sample.y, sample.groups):
-        yield np.bincount(index[train], minlength=len(index)), test
+        try:
+            train, test = index[train], index[test]
+        except IndexError as error:
+            raise ValueError(
+                f"`cv` holds rows beyond the {len(index)} of X. A list of splits suits "
+                "only the rows that it was made for; pass the splitter instead."
+            ) from error
+        yield np.bincount(train, minlength=len(index)), test
 
 
 def _dealt_splits(sample: Sample, n_folds: int) -> Iterator[tuple[Array, Array]]:
     """Yield the same for dealt folds. Each holds out part of every tied row."""
     labels = sample.distinct
     tied = labels.codes < 0 if labels.tied is None else labels.tied
-    dealt = np.full(len(tied), -1)
+    turns, periods = np.full((2, len(tied)), -1)
     if not tied.all():
         groups = None if labels.groups is None else labels.groups[~tied]
-        dealt[~tied], n_folds = _deal(labels.codes[~tied], groups, n_folds)
+        turns[~tied], periods[~tied] = _deal(labels.codes[~tied], groups, n_folds)
+        n_folds = periods.max() if periods.max() > 1 else n_folds
     tied_shares = tied * np.maximum(1 / n_folds, 1 / labels.weights)
     for fold in range(n_folds):
-        held = sample.spread(tied_shares + (dealt == fold), 0.0)
-        if held.any():
+        is_held = (periods > 1) & (fold % periods == turns)
+        if (held := sample.spread(tied_shares + is_held, 0.0)).any():
             yield 1 - held, held > 0
 
 
-def _deal(codes: Array, groups: Array | None, n_folds: int) -> tuple[Array, int]:
-    """Deal each class's rows, or groups, round-robin; return the folds and K.
+def _deal(codes: Array, groups: Array | None, n_folds: int) -> tuple[Array, Array]:
+    """Deal each class's rows, or groups, round-robin; return their turns and periods.
 
-    A row or group that is all of its class gets -1, and is never held out.
+    There are no more folds than the second largest class can fill. A smaller class is
+    dealt again and again, so that every fold has the same mix of classes. A row or
+    group that is all of its class has the period 1, and is never held out.
     """
     units, strata, sizes = np.arange(len(codes)), codes, np.bincount(codes)
     if groups is not None:
@@ -102,8 +123,9 @@ def _deal(codes: Array, groups: Array | None, n_folds: int) -> tuple[Array, int]
     order = np.argsort(strata, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
-    n_folds = int(sizes[sizes > 1].min(initial=n_folds))
-    return np.where(sizes[strata] > 1, ranks % n_folds, -1)[units], n_folds
+    n_folds = np.sort(sizes[sizes > 1])[-2:].min(initial=n_folds)
+    periods = np.minimum(sizes, n_folds)[strata]
+    return (ranks % periods)[units], periods[units]
 
 
 def _stratify_groups(groups: Array, codes: Array) -> tuple[Array, Array, Array]:

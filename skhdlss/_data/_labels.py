@@ -60,6 +60,24 @@ class Labels:
         return np.where(positive, 1.0, -1.0)
 
     @property
+    def independent_shares(self) -> Array:
+        """The share of each class's weight that is left if replicates count once.
+
+        Replicates are the rows of a group that lies within one class.
+        """
+        if self.groups is None:
+            return np.ones(self.n_classes)
+        totals = np.bincount(self.groups, self.weights)[self.groups]
+        _, cells = np.unique(
+            self.groups * self.n_classes + self.codes, return_inverse=True
+        )
+        is_replicate = np.bincount(cells, self.weights)[cells] == totals
+        if self.tied is not None:
+            is_replicate &= ~self.tied
+        kept = self.weights / np.where(is_replicate, np.maximum(totals, 1), 1)
+        return np.bincount(self.codes, kept, self.n_classes) / self.counts
+
+    @property
     def is_whole_class(self) -> Array:
         """Whether each row is, with its group, all of some class."""
         units, one = self.units, np.zeros(self.n_classes, dtype=np.intp)
@@ -68,9 +86,30 @@ class Labels:
         is_whole[one[np.bincount(self.codes, units != one[self.codes]) == 0]] = True
         return is_whole[units]
 
+    def by_class(
+        self, mapping: Any, name: str, default: float | None = None
+    ) -> list[Any]:
+        """Read a dict or a Series by label."""
+        values, classes = dict(mapping.items()), self.classes.tolist()
+        absent = [label for label in classes if label not in values]
+        strange = values.keys() - set(classes)
+        if (
+            absent
+            and hasattr(mapping, "index")
+            and list(values) == [*range(len(classes))]
+        ):
+            return list(values.values())  # A Series without labels is in order.
+        if absent and (strange or default is None):
+            raise ValueError(
+                f"`{name}` has no entry for the class {absent[0]!r}; its labels are "
+                f"{list(values)}."
+            )
+        return [values.get(label, default) for label in classes]
+
     def log_priors(self, priors: Any) -> Array:
         """Read `priors`, and return the log odds that they add to each score."""
-        values = np.asarray(priors)
+        is_labelled = hasattr(priors, "items")
+        values = np.asarray(self.by_class(priors, "priors") if is_labelled else priors)
         if isinstance(priors, str) and priors in ("uniform", "empirical"):
             values = self.counts if priors == "empirical" else np.ones(self.n_classes)
         is_valid = values.shape == (self.n_classes,) and values.dtype.kind in "iuf"
@@ -106,6 +145,21 @@ class Labels:
         counts, weights = self.counts, self.weights
         sums = [np.bincount(self.codes, weights * row, len(counts)) for row in values]
         return np.array(sums) / np.where(counts, counts, 1.0)
+
+    def side_means(self, class_means: Array) -> tuple[Array, Array]:
+        """Return each score's mean on its class and on the rest, from `class_means`.
+
+        Several rules' scores may follow one another. An empty side gives NaN.
+        """
+        counts = self.counts
+        codes = np.arange(len(class_means)) % len(counts) if len(counts) > 2 else 1
+        own = class_means[np.arange(len(class_means)), codes]
+        others = np.where(
+            np.arange(len(counts)) == np.reshape(codes, (-1, 1)), 0.0, counts
+        )
+        with np.errstate(invalid="ignore"):
+            rest = np.vecdot(class_means, others) / others.sum(axis=1)
+        return np.where(counts[codes], own, np.nan), rest
 
     def take(self, rows: Array) -> "Labels":
         """Return the classes and weights of some rows."""

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import assert_all_finite
 
-from .._utils import Array
+from .._utils import Array, safe_blas
 from ._blocks import Pieces, over_blocks
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
@@ -30,8 +29,8 @@ def check_square_side(side: int, shape: tuple[int, int]) -> None:
         raise ValueError(
             f"X has shape {shape}, so this fit needs a {side:,} x {side:,} matrix "
             f"({8 * side**2 / 1e9:,.1f} GB); the limit is {MAX_SQUARE_SIDE:,} a side. "
-            "Use MeanDifference or NaiveBayesLDA, which need no such matrix, or fewer "
-            "rows, or a number of features as `selection` with the linear kernel."
+            "Use fewer rows. With the linear kernel and no selection='bound', you can "
+            "also use MeanDifference, NaiveBayesLDA, or a number as `selection`."
         )
 
 
@@ -224,11 +223,21 @@ class Matrix(ABC):
             raise ValueError(_OUT_OF_RANGE)
 
     def check_finite(self) -> None:
-        """Raise scikit-learn's error if X holds NaN or infinity."""
+        """Name NaN or infinity in X, whatever scikit-learn is told to assume."""
 
         def check(block: Matrix) -> Pieces:
-            assert_all_finite(block.origin, input_name="X")
-            assert_all_finite(block.array(), input_name="X")
+            values = block.array()
+            for each in (
+                block.origin,
+                values.data if sparse.issparse(values) else values,
+            ):
+                if np.isnan(each).any():
+                    raise ValueError(
+                        "Input X contains NaN or missing values. Fill them in with "
+                        "sklearn.impute.SimpleImputer, or drop those rows."
+                    )
+                if np.isinf(each).any():
+                    raise ValueError("Input X contains infinity. Give finite numbers.")
             return [], []
 
         self.map_blocks(check, self._long_axis)
@@ -273,7 +282,8 @@ class Matrix(ABC):
         side = self.shape[1 - axis]
         check_square_side(side, self.shape)
         # Each block costs a pass over the result, so a block is at least as large.
-        return self._sum_products(axis, scales, max(BLOCK_SIZE, 2 * side**2))
+        with safe_blas(side):
+            return self._sum_products(axis, scales, max(BLOCK_SIZE, 2 * side**2))
 
     def _sum_products(self, axis: int, scales: Array | None, size: int) -> Array:
         """Add up the outer products of the lines along `axis`, in blocks of `size`."""

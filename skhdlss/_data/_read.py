@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._utils import Array
 from ._dense import DenseMatrix
 from ._matrix import Matrix
 from ._sparse import SparseMatrix, canonical, with_data
@@ -19,6 +20,17 @@ def read_matrix(X: Any, estimator: BaseEstimator | None = None) -> Matrix:
     """Check the type and shape of X. Its first product shows NaN and infinity."""
     if is_lazy(X):
         return _read_dask(X)
+    if hasattr(X, "npartitions"):
+        raise ValueError(
+            "X is a Dask data frame. Pass `X.to_dask_array(lengths=True)`, or "
+            "`X.compute()` if it fits in memory."
+        )
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X.data
+    elif hasattr(X, "__array_namespace__") and not isinstance(
+        X, np.ndarray | np.generic
+    ):
+        X = np.from_dlpack(X)
     if hasattr(X, "iloc") and not hasattr(X, "sparse"):
         # `check_array` looks at every column's type, which takes longer than a fit.
         values = X.to_numpy()
@@ -44,6 +56,8 @@ def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
         delattr(estimator, name)
     matrix = read_matrix(X, estimator)
     validate_data(estimator, X, y, skip_check_array=True)
+    if hasattr(X, "iloc") and not hasattr(estimator, "feature_names_in_"):
+        estimator.column_labels_ = X.columns.to_numpy(copy=True)
     return matrix
 
 
@@ -52,6 +66,8 @@ def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
     check_is_fitted(estimator)
     # Faults are reported in scikit-learn's order: names, values, and then the width.
     if hasattr(X, "columns"):
+        if hasattr(X, "iloc") and hasattr(estimator, "column_labels_"):
+            _check_labels(X.columns.to_numpy(), estimator.column_labels_)
         validate_data(estimator, X, reset=False, skip_check_array=True)
         return read_matrix(X, estimator)
     matrix = read_matrix(X, estimator)
@@ -59,6 +75,24 @@ def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
         matrix.check_finite()
     validate_data(estimator, X, reset=False, skip_check_array=True)
     return matrix
+
+
+def _check_labels(labels: Array, seen: Array) -> None:
+    """Check labels that are not strings, as scikit-learn checks those that are."""
+    if np.array_equal(labels, seen):
+        return
+    given, known = ([*map(str, each.tolist())] for each in (labels, seen))
+    text = "The feature names should match those that were passed during fit.\n"
+    if given != known and sorted(given) == sorted(known):
+        raise ValueError(
+            f"{text}Feature names must be in the same order as they were in fit."
+        )
+    # Labels that only number the columns say nothing of what they hold.
+    if given != known and [*map(str, range(len(known)))] not in (given, known):
+        absent = sorted(set(known) - set(given))[:5]
+        raise ValueError(
+            f"{text}Feature names seen at fit time, yet now missing: {absent}"
+        )
 
 
 def is_lazy(X: Any) -> bool:
@@ -84,15 +118,8 @@ def _is_real_table(X: Any) -> bool:
 
 
 def _read_dask(X: Any) -> Matrix:
-    from dask.array.utils import meta_from_array
-
     from ._dask import DaskMatrix
 
-    if sparse.issparse(meta_from_array(X)):
-        raise ValueError(
-            "X is a Dask array of sparse chunks. Pass one SciPy sparse matrix, or make "
-            "the chunks dense with `map_blocks`."
-        )
     if np.isnan(X.shape).any():
         raise ValueError(
             "X is a Dask array of unknown shape. Call `X.compute_chunk_sizes()` first."

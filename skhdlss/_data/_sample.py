@@ -124,7 +124,7 @@ def _join_groups(groups: Array, rows: Array, *pairs: Array) -> Array | None:
 
 
 def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
-    y = np.asarray(y)
+    y = _as_array(y, "y")
     if y.ndim != 1:
         y = column_or_1d(y, warn=True)
     if len(y) != shape[0]:
@@ -138,6 +138,7 @@ def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
         _refuse_missing(y, "y")
         values = np.array(_encode(y, "y")[0].tolist())
     if values.dtype.kind not in "biuUS":
+        _refuse_missing(values, "y")
         assert_all_finite(values, input_name="y")
         check_classification_targets(values)
     return y
@@ -149,7 +150,7 @@ def encode_column(values: Any, name: str, n_rows: int) -> Array:
 
 
 def _read_column(values: Any, name: str, n_rows: int) -> Array:
-    values = np.asarray(values)
+    values = _as_array(values, name)
     if values.shape != (n_rows,):
         raise ValueError(
             f"`{name}` needs one value a row, shape ({n_rows},); got {values.shape}."
@@ -158,14 +159,21 @@ def _read_column(values: Any, name: str, n_rows: int) -> Array:
     return values
 
 
+def _as_array(values: Any, name: str) -> Array:
+    """Convert to an array, which would hide a mask, or NaN in a list of strings."""
+    array = np.asarray(values)
+    if np.ma.is_masked(values):
+        _refuse_missing(np.array(np.nan), name)
+    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        _refuse_missing(np.array(values, dtype=object).ravel(), name)
+    return array
+
+
 def _refuse_missing(values: Array, name: str) -> None:
     if values.dtype.kind == "O":
-        # pandas.NA is the one value whose comparison with itself returns itself.
-        missing = any(
-            value is None or (value != value) is not False
-            for value in set(values.tolist())
-            if not isinstance(value, np.generic)
-        )
+        # pandas.NA is the one value whose comparison with itself is no boolean.
+        same = (value is not None and value == value for value in set(values.tolist()))
+        missing = not all(each is True or each is np.True_ for each in same)
     else:
         missing = bool((values != values).any())
     if missing:
@@ -186,11 +194,10 @@ def _encode(values: Array, name: str) -> tuple[Array, Array]:
 def _read_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = _as_array(sample_weight, "sample_weight").astype(np.float64)
     if not weights.ndim:
         weights = np.full(n_rows, weights)
     weights = _read_column(weights, "sample_weight", n_rows)
-    assert_all_finite(weights, input_name="sample_weight")
     if weights.min() < 0:
         raise ValueError(f"`sample_weight` must not be negative; got {weights.min()}.")
     if not weights.any():

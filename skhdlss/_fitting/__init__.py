@@ -5,16 +5,19 @@ A `Plan` says what to fit, and a `Problem` applies it to a sample. `solve` gives
 `calibrate` the intercept and the probabilities.
 """
 
-from .calibration import (
-    by_row,
-    calibrate,
-    log_probabilities,
-    predicted_codes,
-    probabilities,
+from .calibration import calibrate
+from .geometric import (
+    SAFE_KNEE,
+    DataPiling,
+    DistanceWeighted,
+    Margin,
+    NearestMean,
+    SpaceRule,
 )
-from .geometric import DataPiling, DistanceWeighted, Margin, NearestMean, SpaceRule
 from .held_out import held_out_scores, solve
 from .lda import DiagonalDiscriminant, FactorDiscriminant
+from .pairing import WorseThanChanceWarning, check_pairing
+from .probabilities import Link, by_row, predicted_codes
 from .problem import Fit, Plan, Problem, Rule
 from .resampling import Resampler, contrasts
 from .tuning import Tuned

@@ -3,100 +3,115 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit, log_softmax
 
 from .._data import Labels
 from .._linalg import is_outlying
-from .._solvers import LEAST_TEMPERATURE, fit_temperature
-from .._utils import Array
+from .._solvers import LEAST_TEMPERATURE, PlattLoss
+from .._utils import Array, row_blocks
+from .probabilities import Link, score_lengths
 from .problem import Problem
+
+# Held-out scores this small beside the training scores are rounding error.
+_ROUNDING = 1e-9
+# If more of the rows than this look corrupt, the rest just lie on the boundary.
+_MOST_CORRUPT = 0.1
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What to add to the intercept, the scores that then hold, and their factor t."""
+    """What to add to the intercept, the scores that then hold, and their link."""
 
     shift: Array
     held_out: Array
-    temperature: float
+    link: Link
 
 
-def calibrate(problem: Problem, held_out: Array, at_means: Array) -> Calibration:
+def calibrate(
+    problem: Problem, held_out: Array, at_means: Array, information: float = 1.0
+) -> Calibration:
     """Apply the intercept rule, fit the probabilities, and then apply the priors.
 
-    `at_means` holds the mean training scores of each class.
+    `held_out` is changed in place. The other two are what the fit's methods gave.
     """
-    labels, intercept_rule = problem.sample.given, problem.plan.intercept_rule
-    known = np.asarray(np.isfinite(held_out).all(axis=0))
-    held_out = np.where(known, held_out, np.nan)
-    known[known] = _is_plausible(held_out[:, known], labels.take(known))
-    seen, shift = labels.take(known), np.zeros(len(held_out))
-    if intercept_rule == "held_out":
-        midpoints = _midpoints(held_out[:, known], seen)
-        held_out -= midpoints[:, None]
+    labels, plan = problem.sample.given, problem.plan
+    rows, shift = trusted_rows(held_out, labels), np.zeros(len(held_out))
+    seen, scores = labels.take(rows), held_out[:, rows]
+    if plan.intercept_rule == "held_out":
+        midpoints = _midpoints(scores, seen)[:, None]
+        scores -= midpoints
+        held_out -= midpoints
         # The bias of unequal classes goes as 1/n, so smaller fits overstate it.
-        shift -= midpoints * problem.folds.training_share
-    balanced = intercept_rule != "standard"
-    temperature = _temperature(held_out[:, known], seen, at_means, balanced)
-    log_priors = labels.log_priors(problem.plan.priors) / temperature
-    return Calibration(shift + log_priors, held_out + log_priors[:, None], temperature)
+        shift -= midpoints[:, 0] * problem.folds.training_shares(problem.labels)
+    balanced = plan.intercept_rule != "standard"
+    temperature, limit = _temperature_and_limit(
+        scores,
+        seen,
+        at_means,
+        balanced,
+        information * problem.labels.independent_shares,
+    )
+    log_priors = labels.log_priors(plan.priors)
+    held_out += log_priors[:, None] / temperature
+    link = Link(temperature, limit, log_priors)
+    return Calibration(shift + log_priors / temperature, held_out, link)
 
 
-def log_probabilities(scores: Array, temperature: float) -> Array:
-    """Turn scores shaped like `decision_function` into (n_rows, n_classes)."""
-    scaled = scores * temperature
-    if scores.ndim == 1:
-        return log_expit(np.multiply.outer(scaled, [-1.0, 1.0]))
-    return log_softmax(scaled, axis=1)
+def trusted_rows(held_out: Array, labels: Labels) -> Array:
+    """Return the rows whose scores are known and not corrupt; mark the unknown NaN.
 
-
-def probabilities(scores: Array, temperature: float) -> Array:
-    """Return probabilities that favour the predicted class, even in a near tie."""
-    result = np.exp(log_probabilities(scores, temperature))
-    codes = predicted_codes(scores)
-    rows = np.flatnonzero(result.argmax(axis=1) != codes)
-    result[rows, codes[rows]] = np.nextafter(result[rows].max(axis=1), 1)
-    return result
-
-
-def predicted_codes(scores: Array) -> Array:
-    """Return the class that scores shaped like `decision_function` point to."""
-    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
-
-
-def by_row(scores: Array) -> Array:
-    """Reshape (n_columns, n_rows) as `decision_function` returns it."""
-    return scores[0] if len(scores) == 1 else scores.T
-
-
-def _is_plausible(scores: Array, labels: Labels) -> Array:
-    """Say which rows may set the intercept and the temperature: not a corrupt one."""
-    is_plausible = ~is_outlying(np.abs(scores).max(axis=0), labels)
-    # Where many rows are beyond it, the rest just lie on the boundary.
-    return is_plausible | (labels.weights @ is_plausible < 0.9 * labels.weights.sum())
+    One corrupt cell would otherwise set the intercept and flatten every probability.
+    """
+    sizes = np.maximum(held_out.max(axis=0), -held_out.min(axis=0))
+    held_out[:, ~np.isfinite(sizes)] = np.nan
+    rows = np.flatnonzero(np.isfinite(sizes))
+    known = labels.take(rows)
+    corrupt = is_outlying(sizes[rows], known)
+    is_rare = known.weights @ corrupt <= _MOST_CORRUPT * known.weights.sum()
+    return rows[~corrupt] if is_rare else rows
 
 
 def _midpoints(scores: Array, labels: Labels) -> Array:
-    """Return the point midway between each column's two sides; 0 if one is empty."""
-    sides = np.array([labels.signs < 0, labels.signs > 0]) * labels.weights
-    sizes = sides.sum(axis=2)
-    means = (sides * scores).sum(axis=2) / np.where(sizes, sizes, 1.0)
-    return np.where(sizes.all(axis=0), means.mean(axis=0), 0.0)
+    """Return the point midway between each score's two sides; 0 if one is empty."""
+    own, rest = labels.side_means(labels.class_means(scores))
+    return np.nan_to_num((own + rest) / 2)
 
 
-def _temperature(
-    scores: Array, labels: Labels, at_means: Array, balanced: bool
-) -> float:
-    if len(scores) > 1:  # Softmax ignores what the columns have in common.
-        scores, at_means = (each - each.mean(axis=0) for each in (scores, at_means))
-    training_size = float(np.sqrt(np.mean(at_means**2)))
-    counts = labels.counts
-    if np.count_nonzero(counts) < 2:
+def _lengths(scores: Array) -> Array:
+    cuts = row_blocks(scores.shape[1], len(scores))
+    return np.concatenate([score_lengths(scores[:, cut]) for cut in cuts])
+
+
+def _temperature_and_limit(
+    scores: Array, labels: Labels, at_means: Array, balanced: bool, information: Array
+) -> tuple[float, float]:
+    """Return the temperature and the longest score. `scores` is overwritten."""
+    training_size = float(np.sqrt(np.mean(score_lengths(at_means) ** 2)))
+    if np.count_nonzero(labels.counts) < 2:
         # No evidence: odds of 2 to 1 at the class means, Platt's target for one row.
-        return np.log(2) / (training_size or 1.0)
-    weights = labels.weights / (counts[labels.codes] if balanced else 1.0)
-    weights = weights / weights.sum()
-    size = float(np.sqrt(np.mean(scores**2 @ weights)))
-    if size <= 1e-9 * training_size:  # The held-out scores are rounding error.
-        return LEAST_TEMPERATURE / (training_size or 1.0)
-    return fit_temperature(scores / size, labels.codes, weights, counts) / size
+        return np.log(2) / (training_size or 1.0), training_size
+    limit = float(_lengths(scores).max())
+    weights = labels.weights / (labels.counts[labels.codes] if balanced else 1)
+    weights = weights * ~_lost_classes(scores, labels)[labels.codes]
+    weights /= weights.sum()
+    size = float(np.sqrt(_lengths(scores) ** 2 @ weights))
+    if size <= _ROUNDING * training_size:
+        return LEAST_TEMPERATURE / (training_size or 1.0), limit
+    scores /= size
+    own = 1 - 1 / (information * labels.counts + 2)
+    loss = PlattLoss(scores[None], labels.codes, labels.weights, own[labels.codes])
+    return float(loss.minimise(weights)[0]) / size, limit
+
+
+def _lost_classes(scores: Array, labels: Labels) -> Array:
+    """Say which classes are small, and so far behind that no row is given to them.
+
+    No temperature could mend that, and trying would flatten all probabilities.
+    """
+    counts = labels.counts
+    if len(scores) == 1:
+        return counts < 0
+    is_missed = np.ones(len(counts), dtype=bool)
+    for cut in row_blocks(*scores.shape[::-1]):
+        top = scores[:, cut].max(axis=0)
+        is_missed &= (scores[:, cut] < top - _ROUNDING * np.abs(top)).all(axis=1)
+    return is_missed & (counts < np.sort(counts)[-2] / 2)

@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
 from .. import _solvers
 from .._data import Labels
@@ -14,8 +14,10 @@ from .._solvers import Loss, Settings, Solution, comparable, stack
 from .._utils import Array
 from .problem import Fit, Problem, Rule
 
-# The soft margin's penalty, over the squared median distance between the classes.
-_SOFT_PENALTY = 100
+# The relative knee that is safe where a smaller one is not. A row under two labels
+# pulls no harder than it would with this, or DWD would turn to the noise between the
+# two.
+SAFE_KNEE = 0.01
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class SpaceFit(Fit):
     @property
     def gap(self) -> float:  # type: ignore[override]
         return self.solution.gap
+
+    def information(self) -> float:
+        return self.solution.information()
 
     def scores(self) -> Array:
         return self.solution.scores
@@ -102,16 +107,12 @@ class Margin(SpaceRule):
     settings: Settings
 
     def hyperplanes(self, space: Space, labels: Labels) -> Solution:
-        solutions, penalties = [], None
+        solutions, distance = [], cache(partial(median_distance, space, labels))
         for signs in labels.signs:
             solution = _solvers.solve_hard_margin(space, signs, self.settings)
-            if solution is None:
-                if penalties is None:
-                    distance = median_distance(space, labels)
-                    penalties = _SOFT_PENALTY / distance**2 * labels.weights
-                solution = _solvers.solve_soft_margin(
-                    space, signs, penalties, self.settings
-                )
+            solution = solution or _solvers.soften_margin(
+                space, signs, labels.weights, distance(), self.settings
+            )
             if self.corrected:
                 bias = _solvers.svm_bias_correction(space, signs, labels.weights)
                 solution = solution.moved(bias)
@@ -123,7 +124,9 @@ class Margin(SpaceRule):
 class DistanceWeighted(SpaceRule):
     """DWD for each of some knees, which fall. Their scores follow one another.
 
-    With `is_relative`, the knees are shares of the median distance between the classes.
+    With `is_relative`, the knees are shares of the median distance between the classes,
+    and a lone small one gives way to the safe one if some rows cannot be separated and
+    the rest are far apart. The direction then hardly depends on it.
     """
 
     knees: Array
@@ -133,18 +136,30 @@ class DistanceWeighted(SpaceRule):
     settings: Settings
 
     def hyperplanes(self, space: Space, labels: Labels) -> Solution:
+        try:
+            return self._path(space, labels)
+        except _solvers.StiffError:
+            return replace(self, knees=np.array([SAFE_KNEE])).hyperplanes(space, labels)
+
+    def _path(self, space: Space, labels: Labels) -> Solution:
+        may_retreat = self.is_relative and self.knees[0] < SAFE_KNEE
         unit = median_distance(space, labels) if self.is_relative else 1.0
         weights = labels.weights * self._class_weights(labels)[labels.codes]
         path: list[list[Solution]] = [[] for _ in self.knees]
         for signs in labels.signs:
             side_weights, solution = weights, None
+            conflicts = space.conflicts(signs) & self.is_relative
             if labels.n_classes > 2:  # The rest, together, weigh as much as the class.
                 rest, own = np.bincount(signs > 0, labels.weights)
                 side_weights = weights * np.where(signs > 0, 1.0, own / rest)
             # The least knee is the quickest from a cold start, and warms the next.
             for found, knee in zip(path[::-1], self.knees[::-1], strict=True):
-                loss = Loss(signs, side_weights, knee * unit, self.exponent)
-                solution = _solvers.solve_dwd(space, loss, self.settings, solution)
+                cap = min(1.0, knee / SAFE_KNEE) ** (self.exponent + 1)
+                capped = np.where(conflicts, cap * side_weights, side_weights)
+                loss = Loss(signs, capped, knee * unit, self.exponent)
+                solution = _solvers.solve_dwd(
+                    space, loss, self.settings, solution, may_retreat
+                )
                 found.append(solution)
         return stack([comparable(found, labels) for found in path])
 
@@ -153,8 +168,9 @@ class DistanceWeighted(SpaceRule):
             return np.ones(labels.n_classes)
         if self.class_weight == "balanced":
             return labels.counts.mean() / labels.counts
-        classes = labels.classes
-        weights = compute_class_weight(self.class_weight, classes=classes, y=classes)
+        weights = np.array(
+            labels.by_class(self.class_weight, "class_weight", 1.0), float
+        )
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise ValueError(
                 f"Every `class_weight` must be positive; got {self.class_weight!r}."

@@ -24,16 +24,35 @@ def held_out_scores(problem: Problem, fit: Fit, rule: Rule | None = None) -> Arr
     if fit.held_out is not None:
         return fit.held_out
     rule, folds, gap = rule or problem.plan.rule, problem.folds, 0.0
-    total = np.zeros((len(fit.at_means()), len(problem.sample.positions)))
+    separations = np.subtract(*problem.labels.side_means(fit.at_means()))
+    total = np.zeros((len(separations), len(problem.sample.positions)))
     for fold, refit in enumerate(fit.refits or rule.refits(problem), 1):
         rows = np.flatnonzero(folds.given_tested[fold])
         places = np.cumsum(folds.tested[fold])[problem.sample.positions[rows]] - 1
-        total[:, rows] += refit.scores[:, places]
+        scores = refit.scores[:, places]
+        scores *= _rescaling(problem, separations, refit.separations)
+        total[:, rows] += scores
         gap = max(gap, refit.gap)
     _check_gap(gap, rule.settings.tol, "A fold's")
     times = folds.given_tested.sum(axis=0)
     total /= np.where(times, times, np.nan)
     return total
+
+
+def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:
+    """Return the factors that put a fold's scores on the full fit's scale, as a column.
+
+    A fold on other columns has another scale. So has one that the SVM or DWD can
+    separate when the full fit cannot. Any other fold's scores are right as they are.
+    """
+    n_scores = problem.labels.n_classes if problem.labels.n_classes > 2 else 1
+    full, fold = (each.reshape(-1, n_scores).sum(axis=1) for each in (full, fold))
+    factors = np.divide(
+        full, fold, out=np.ones(len(full)), where=(full > 0) & (fold > 0)
+    )
+    if not problem.selection:
+        factors[np.abs(np.log10(factors)) < 1] = 1.0
+    return factors.repeat(n_scores)[:, None]
 
 
 def _check_gap(gap: float, tol: float, whose: str) -> None:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .. import _solvers
 from .._data import Labels, Matrix
 from .._linalg import Residuals, RowParts, summarise
-from .._solvers import Discriminant, FactorModel
+from .._solvers import Components, Discriminant, FactorModel
 from .._utils import Array
 from .problem import Fit, Problem, Refit, Rule
 
@@ -38,7 +40,7 @@ class DiagonalDiscriminant(Rule):
         rows, selection = problem.centred, problem.selection
         masks = selection.masks if selection else None
         rule = _solvers.solve_diagonal(rows, problem.labels, problem.folds, masks)
-        refits = [Refit(scores) for scores in rule.fold_scores]
+        refits = [Refit(*each) for each in rule.folds]
         return DiscriminantFit(problem.kept(problem.centred, 0), rule, refits)
 
 
@@ -48,12 +50,11 @@ class FactorDiscriminant(Rule):
 
     A fold keeps the number of factors and takes its own rows' principal components,
     with no further steps unless the columns are few: starting from the full fit's
-    loadings would leak. Without selection it finds them in the full fit's Gram matrix,
-    `products`, whose column scales are all that it learns of the held-out rows.
+    loadings would leak. If all folds have the same wide columns, it finds them in the
+    full fit's Gram matrix, whose column scales are all that it learns of other rows.
     """
 
     n_factors: int | str
-    products: Array | None = None
     needs_variances = True
 
     def bound_factors(self, labels: Labels) -> int | None:
@@ -64,14 +65,27 @@ class FactorDiscriminant(Rule):
         n_factors = int(self.n_factors) if fold else self.bound_factors(labels)
         summary = summarise(rows, RowParts.whole(labels))
         residuals = Residuals.standardised(rows, labels, summary)
-        residuals.products = self.products
-        start, refits = _solvers.find_components(residuals, n_factors), None
+        start = _solvers.find_components(residuals, n_factors, is_fold=fold > 0)
         # The folds go first, so that only one fit's loadings are ever in memory.
-        if not fold and start.n_factors:
-            products = None if problem.selection else residuals.products
-            refits = list(FactorDiscriminant(start.n_factors, products).refits(problem))
-        elif not fold:
-            refits = DiagonalDiscriminant().solve(problem).refits
+        refits = (
+            None if fold or len(problem.folds.weights) == 1 else _refits(problem, start)
+        )
         model = _solvers.fit_factor_model(start, is_fold=fold > 0)
         rule = _solvers.factor_discriminant(summary, model)
         return DiscriminantFit(rows, rule, refits, model)
+
+
+def _refits(problem: Problem, start: Components) -> list[Refit] | None:
+    if not (n_factors := start.n_factors):
+        return DiagonalDiscriminant().solve(problem).refits
+    if problem.selection or start.correlations is not None:
+        return list(FactorDiscriminant(n_factors).refits(problem))
+    combinations = np.zeros(
+        (len(problem.folds.weights), n_factors, len(start.vectors.T))
+    )
+    for fold in range(1, len(combinations)):
+        residuals = start.residuals.reweighted(problem.labels_of(fold))
+        components = _solvers.find_components(residuals, n_factors, is_fold=True)
+        combinations[fold] = components.combinations(n_factors)
+    sample = problem.centred, problem.labels, problem.folds
+    return [Refit(*each) for each in _solvers.score_factor_folds(*sample, combinations)]

@@ -17,9 +17,13 @@ from .selection import Selection, select_columns
 
 
 class Refit(NamedTuple):
-    """A fold's scores on the rows that it tests, and its solver's duality gap."""
+    """A fold's scores on the rows that it tests.
+
+    `separations` are the gaps between the mean training scores of each score's sides.
+    """
 
     scores: Array
+    separations: Array
     gap: float = 0.0
 
 
@@ -29,6 +33,10 @@ class Fit(ABC):
     gap = 0.0
     held_out: Array | None = None  # On the user's rows, if it needs no refits.
     refits: list[Refit] | None = None  # Those of the folds, if they came with it.
+
+    def information(self) -> float:
+        """Return the share of the held-out rows that count as independent evidence."""
+        return 1.0
 
     @abstractmethod
     def scores(self) -> Array:
@@ -61,7 +69,9 @@ class Rule(ABC):
 
         def refit(fold: int) -> Refit:
             found = self.solve(problem, fold)
-            return Refit(found.scores()[:, problem.folds.tested[fold]], found.gap)
+            sides = problem.labels_of(fold).side_means(found.at_means())
+            scores = found.scores()[:, problem.folds.tested[fold]]
+            return Refit(scores, np.subtract(*sides), found.gap)
 
         folds, n_jobs = range(1, len(problem.folds.weights)), problem.plan.n_jobs
         if n_jobs is None:

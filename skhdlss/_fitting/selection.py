@@ -1,15 +1,19 @@
 """Choose columns by their t statistics, for the full fit and for each fold."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._data import Folds, Labels, Matrix
 from .._linalg import ColumnSummary, RowParts, summarise
-from .._solvers import count_by_higher_criticism, counts_by_bound, ranking_keys
+from .._solvers import (
+    count_by_bound,
+    count_by_higher_criticism,
+    take_turns,
+    top_columns,
+)
 from .._utils import Array
-
-_SIDES = np.arange(2)
 
 
 @dataclass(frozen=True)
@@ -27,26 +31,31 @@ def select_columns(
     selection: int | str,
     n_factors: int | None,
 ) -> Selection:
-    """Choose each fit's columns. `n_factors` is the bound's working covariance."""
-    summary = summarise(matrix, RowParts(labels, folds.weights, folds.tested))
-    masks = np.zeros(summary.statistics.shape, dtype=bool)
-    if selection != "bound":
-        for mask, statistics, counts in zip(
-            masks, summary.statistics, summary.counts, strict=True
-        ):
-            count = selection
-            if isinstance(count, str):
-                count = count_by_higher_criticism(statistics, counts)
-            last = min(count, len(mask)) - 1
-            mask[ranking_keys(statistics).argpartition(last)[:count]] = True
-        return Selection(masks, summary)
+    """Choose the columns. Each fold keeps as many as the full fit, by its own ranking.
 
-    for signs in labels.signs:
-        sides, two_class = Labels(1 * (signs > 0), labels.weights, _SIDES), summary
-        if labels.n_classes > 2:
-            two_class = summarise(matrix, RowParts(sides, folds.weights, folds.tested))
-        orders = [ranking_keys(each).argsort() for each in two_class.statistics]
-        sizes = counts_by_bound(matrix, sides, two_class, orders, n_factors)
-        for mask, order, count in zip(masks, orders, sizes, strict=True):
-            mask[order[:count]] = True
+    `n_factors` is the working covariance of the bound.
+    """
+    summary = summarise(matrix, RowParts(labels, folds.weights, folds.tested))
+    masks = np.zeros((len(summary.ratios), matrix.shape[1]), dtype=bool)
+    if selection == "bound":
+        for score, count in enumerate(
+            _counts_by_bound(matrix, labels, summary, n_factors)
+        ):
+            for mask, ratios in zip(masks, summary.ratios[:, score], strict=True):
+                mask[top_columns(ratios, count)] = True
+        return Selection(masks, summary)
+    if isinstance(selection, str):
+        selection = count_by_higher_criticism(summary.f_ratios, summary.counts)
+    for mask, ratios in zip(masks, summary.ratios, strict=True):
+        mask[take_turns(ratios, selection)] = True
     return Selection(masks, summary)
+
+
+def _counts_by_bound(
+    matrix: Matrix, labels: Labels, summary: ColumnSummary, n_factors: int | None
+) -> Iterator[int]:
+    """Yield the count of each score's class against the rest."""
+    for code, signs in enumerate(labels.signs):
+        sides = Labels(1 * (signs > 0), labels.weights, np.arange(2))
+        two = summary if labels.n_classes == 2 else summary.against_rest(code)
+        yield count_by_bound(matrix, sides, two, n_factors)

@@ -29,18 +29,22 @@ class Tuned(Rule):
     """The first of the best candidates of a path.
 
     `merit` takes a candidate and its held-out scores. If it gives only NaN, the
-    candidate is the one numbered `default`.
+    candidate is the one numbered `default`. `longer_path` takes over if the last
+    candidate is still held back by its penalty.
     """
 
     path: SpaceRule
     merit: Callable[[SpaceFit, Array], float]
     default: int
     settings: Settings
+    longer_path: SpaceRule | None = None
     has_closed_form = is_tuned = True
 
     def solve(self, problem: Problem, fold: int = 0) -> TunedFit:
         path = self.path.solve(problem)
         candidates = path.solution.parts
+        if self.longer_path and candidates[-1].is_penalised:
+            return replace(self, path=self.longer_path, longer_path=None).solve(problem)
         held_out = np.split(held_out_scores(problem, path, self.path), len(candidates))
         fits = [replace(path, solution=solution) for solution in candidates]
         merits = np.array(list(map(self.merit, fits, held_out)))

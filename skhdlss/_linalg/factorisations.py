@@ -13,6 +13,7 @@ from .._utils import Array, single_thread_blas
 Result = TypeVar("Result")
 
 # Past this side, Lanczos's method finds one eigenvalue sooner than LAPACK finds all.
+# Eigenvectors, and more of them, move that point up.
 _LANCZOS_SIDE = 100
 
 
@@ -53,18 +54,31 @@ def eigenpairs(
     matrix: Array, count: int | None = None, metric: Array | None = None
 ) -> tuple[Array, Array]:
     """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
-    if count is None and metric is None:
+    if metric is not None:
+        values, vectors = linalg.eigh(matrix, metric)
+    elif (
+        count is not None
+        and len(matrix) > _LANCZOS_SIDE * (2 + count / 8)
+        and matrix.any()
+    ):
+        values, vectors = eigsh(matrix, count, which="LA", v0=_start(matrix))
+    elif count is not None:
+        top = len(matrix) - count, len(matrix) - 1
+        values, vectors = linalg.eigh(matrix, subset_by_index=top)
+    # LAPACK can return too few of a subset whose edge falls among equal eigenvalues.
+    if metric is None and (count is None or len(values) < count):
         values, vectors = np.linalg.eigh(matrix)
-    else:
-        top = None if count is None else (len(matrix) - count, len(matrix) - 1)
-        values, vectors = linalg.eigh(matrix, metric, subset_by_index=top)
-    return values[::-1], vectors.T[::-1]
+    return values[::-1][:count], vectors.T[::-1][:count]
 
 
 @_sized_threads
 def eigenvalues(matrix: Array, only_largest: bool = False) -> Array:
     """Return the eigenvalues, falling; or at least the largest, to five digits."""
     if only_largest and len(matrix) > _LANCZOS_SIDE and matrix.any():
-        start = np.cos(np.arange(len(matrix)) ** 2)
-        return eigsh(matrix, 1, which="LA", v0=start, tol=1e-5)[0]
+        return eigsh(matrix, 1, which="LA", v0=_start(matrix), tol=1e-5)[0]
     return np.linalg.eigvalsh(matrix)[::-1]
+
+
+def _start(matrix: Array) -> Array:
+    """Return a fixed vector that has no pattern for an eigenvector to avoid."""
+    return np.cos(np.arange(len(matrix)) ** 2)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from .._data import Matrix
-from .._utils import Array, check_number, check_parameter
+from .._utils import Array, check_number, check_parameter, safe_blas
 from .factorisations import eigenpairs
 from .gram import GramSpace
 
@@ -46,7 +46,8 @@ class Kernel:
         else:
             rows.check_finite()
             kernel = replace(self, gamma=self._gamma(rows, weights))
-            products = kernel.products(values := rows.array(), values)
+            with safe_blas(rows.shape[0]):
+                products = kernel.products(values := rows.array(), values)
             rows.require_finite(products)
         if np.abs(products - products.T).max() > _ASYMMETRY * np.abs(products).max():
             raise ValueError(

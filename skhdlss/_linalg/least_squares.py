@@ -14,7 +14,7 @@ from .._data import Labels, Matrix
 from .._utils import Array
 from .deletion import Changes, dual_changes, primal_changes
 from .factorisations import eigenpairs
-from .systems import CoordinateSystem
+from .systems import CoordinateSystem, GramSystem, SpectralSystem
 
 if TYPE_CHECKING:
     from .gram import GramSpace
@@ -32,6 +32,7 @@ class LeastSquares:
     fitted: Array
     duals: Array
     forces: Array
+    system: GramSystem | CoordinateSystem
     leave_out: Callable[[Array, Array, Array | None], Changes]
 
 
@@ -42,7 +43,7 @@ def fit_by_coordinates(matrix: Matrix, targets: Array, weights: Array) -> LeastS
     fitted = matrix.project(normals) + intercepts[:, None]
     forces, changes = weights * (targets - fitted), partial(primal_changes, system)
     duals = system.dual(normals)
-    return LeastSquares(normals, intercepts, fitted, duals, forces, changes)
+    return LeastSquares(normals, intercepts, fitted, duals, forces, system, changes)
 
 
 def fit_by_gram(space: "GramSpace", targets: Array, labels: Labels) -> LeastSquares:
@@ -56,7 +57,9 @@ def fit_by_gram(space: "GramSpace", targets: Array, labels: Labels) -> LeastSqua
         if system.least_eigenvalue >= space.resolution:
             duals, intercepts = system.fit(targets)
             changes = partial(dual_changes, system)
-            return LeastSquares(duals, intercepts, targets, duals, duals, changes)
+            return LeastSquares(
+                duals, intercepts, targets, duals, duals, system, changes
+            )
     return _fit_singular(space, targets, labels.weights)
 
 
@@ -67,21 +70,24 @@ def _fit_singular(space: "GramSpace", targets: Array, weights: Array) -> LeastSq
     come from a ridge far below the least eigenvalue.
     """
     roots, shares = np.sqrt(weights), weights / weights.sum()
-    values, vectors = eigenpairs(space.centred(weights) * roots * roots[:, None])
-    rounding = 4 * space.resolution * weights.max()
-    values, vectors = values[values > rounding], vectors[values > rounding] * roots
-    duals = (targets - (targets @ shares)[:, None]) @ vectors.T / values @ vectors
+    # Lowering every product makes the constant the last eigenvector, clear of the
+    # zeros.
+    lowered = space.centred(weights) - space.scale
+    values, vectors = (
+        each[:-1] for each in eigenpairs(lowered * roots * roots[:, None])
+    )
+    vectors, kept = vectors * roots, values > 4 * space.resolution * weights.max()
+    span, centred = vectors[kept], targets - (targets @ shares)[:, None]
+    duals = centred @ span.T / values[kept] @ span
     duals -= np.outer(duals.sum(axis=1), shares)
     projections = space.project(duals)
     intercepts = (targets - projections) @ shares
 
-    ridge = max(_SLIGHT_RIDGE * values.min(initial=space.scale), 4 * rounding) / weights
-    # So slight a ridge would magnify the rounding error outside the span.
-    basis = vectors / weights
-    system = space.with_matrix(basis.T * values @ basis + space.scale).factor(ridge)
-    fitted, forces = projections + intercepts[:, None], system.fit(targets)[0]
+    ridge = _SLIGHT_RIDGE * values[kept].min(initial=space.scale)
+    system = SpectralSystem(vectors.T / np.sqrt(values * kept + ridge), ridge / weights)
+    fitted, forces = projections + intercepts[:, None], system.fit(centred)[0]
     changes = partial(dual_changes, system)
-    return LeastSquares(duals, intercepts, fitted, duals, forces, changes)
+    return LeastSquares(duals, intercepts, fitted, duals, forces, system, changes)
 
 
 def _fit_merged(

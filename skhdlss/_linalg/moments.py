@@ -6,15 +6,14 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from .._data import Labels, Matrix
+from .._data import Labels, Matrix, Pieces
 from .._utils import Array
 
-# A column that is constant within classes keeps this share of its total variance, so
-# that its weight is large and finite.
-VARIANCE_FLOOR = 1e-8
 # A variance below these shares of a column's mean square, and of its origin's square,
 # is rounding error: in the sums, and in the column's own values.
 _SUM_ROUNDING, _VALUE_ROUNDING = 1e-12, 1e-29
+# Columns with less of their variance within classes rank first, and tie.
+_LEAST_WITHIN = 1e-8
 
 
 @dataclass(frozen=True)
@@ -26,15 +25,16 @@ class Moments:
     means : (n_classes, n_columns), of the first fit alone.
     centres : (n_fits, n_columns), the overall means.
     deviations : (n_fits, n_classes, n_columns), the class means less the centres.
-    between : (n_fits, n_columns), their mean square over the rows.
+    totals : (n_fits, n_columns), the mean squares about the centres.
     variances : (n_fits, n_columns), pooled within classes, with divisor n − k.
-    precisions : one over the floored variances; 0 where a column does not vary.
+    precisions : one over those; 0 where a column does not vary. A column that varies
+        only between classes has no textbook weight, and gets a stand-in.
     """
 
     means: Array
     centres: Array
     deviations: Array
-    between: Array
+    totals: Array
     variances: Array
     precisions: Array
 
@@ -103,18 +103,25 @@ class RowParts:
 
         centres, first_means = (self._class_shares @ means)[:, 0], means[0].copy()
         deviations = np.subtract(means, centres[:, None], out=means)
-        between = (self._class_shares @ deviations**2)[:, 0]
-        total = squares - centres**2
-        variances = np.maximum(total - between, 0.0)
+        totals = squares - centres**2
+        variances = totals - (self._class_shares @ deviations**2)[:, 0]
         squares *= _SUM_ROUNDING
         squares += _VALUE_ROUNDING * origin**2
-        varies = total > squares
-        variances *= varies * self._inflation
-        total *= VARIANCE_FLOOR * self._inflation
-        np.maximum(total, variances, out=total)
-        total += ~varies
-        precisions = varies / total
-        return Moments(first_means, centres, deviations, between, variances, precisions)
+        totals *= totals > squares
+        variances *= variances > squares
+        variances *= self._inflation
+        precisions = _precisions(variances, totals, self.counts.sum(axis=1)[:, None])
+        return Moments(first_means, centres, deviations, totals, variances, precisions)
+
+
+def _precisions(variances: Array, totals: Array, n_rows: Array | float) -> Array:
+    """Return one over each variance, or 0 for a column that does not vary at all.
+
+    Two equal classes Δ apart have the total Δ²/4. If one row stood with the other
+    class, the variance within them would be about Δ²/n, and that stands in for none.
+    """
+    stand_ins = variances + totals * (variances == 0) * np.minimum(4 / n_rows, 1)
+    return (stand_ins > 0) / (stand_ins + (stand_ins == 0))
 
 
 def _cell_weights(labels: Labels, sizes: Array) -> sparse.csr_array:
@@ -131,37 +138,63 @@ class ColumnSummary:
 
     Attributes
     ----------
-    means, variances, precisions : as in `Moments`, for the first fit alone.
-    statistics : (n_fits, n_columns), pooled t for two classes and √F for more; NaN
-        where a column does not vary. They are float32, so that columns that tie but
-        for rounding do tie.
-    counts : (n_fits, n_classes), the class sizes.
+    means, totals, variances, precisions : as in `Moments`, for the first fit alone.
+    counts : its class sizes.
+    ratios : (n_fits, n_scores, n_columns), the pooled t² of each score's class against
+        the rest; NaN where a column does not vary. They are float32, so that columns
+        that tie but for rounding do tie.
     """
 
     means: Array
+    totals: Array
     variances: Array
     precisions: Array
-    statistics: Array
     counts: Array
+    ratios: Array
+
+    @property
+    def f_ratios(self) -> Array:
+        """The F statistic of each column, as float32."""
+        n_rows, n_classes = self.counts.sum(), len(self.counts)
+        deviations = self.means - self.counts @ self.means / n_rows
+        between = self.counts @ deviations**2 / n_rows
+        return _f_ratios(between, self.totals, (n_rows - n_classes) / (n_classes - 1))
+
+    def against_rest(self, code: int) -> "ColumnSummary":
+        """Return the moments of two classes: the rest, and this one."""
+        rest = np.where(np.arange(len(self.counts)) == code, 0.0, self.counts)
+        counts, n_rows = np.array([rest.sum(), self.counts[code]]), self.counts.sum()
+        means = np.array([rest @ self.means / counts[0], self.means[code]])
+        within = self.totals - counts.prod() / n_rows**2 * (means[1] - means[0]) ** 2
+        inflation = n_rows / (n_rows - 2)
+        variances = within * (within > _SUM_ROUNDING * self.totals) * inflation
+        precisions = _precisions(variances, self.totals, n_rows)
+        ratios = self.ratios[:, code, None]
+        return ColumnSummary(means, self.totals, variances, precisions, counts, ratios)
 
 
 def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
     """Read the matrix once and summarise its columns."""
-    n_classes = parts.counts.shape[1]
-    factors = parts.counts.sum(axis=1, keepdims=True) / (n_classes - 1)
+    scored = slice(1, 2) if parts.counts.shape[1] == 2 else slice(None)
+    n_rows = parts.counts.sum(axis=1)[:, None, None]
+    sizes = parts.counts[:, scored, None]
+    odds = sizes / np.maximum(n_rows - sizes, 1e-300)
 
-    def summarise_strip(strip: Matrix) -> tuple[list[Array], list[Array]]:
-        moments = parts.read(strip)[0]
-        ratios = moments.between * moments.precisions * factors
-        statistics = np.sqrt(ratios).astype(np.float32)
-        statistics[moments.precisions == 0] = np.nan
-        if n_classes == 2:
-            signs = np.diff(moments.deviations, axis=1)[:, 0].astype(np.float32)
-            np.copysign(statistics, signs, out=statistics)
-        firsts = moments.means, moments.variances[0], moments.precisions[0]
-        return [], [*firsts, statistics]
+    def summarise_strip(strip: Matrix) -> Pieces:
+        found = parts.read(strip)[0]
+        between = odds * found.deviations[:, scored] ** 2
+        ratios = _f_ratios(between, found.totals[:, None], n_rows - 2)
+        firsts = found.totals[0], found.variances[0], found.precisions[0]
+        return [], [found.means, *firsts, ratios]
 
     pieces = matrix.map_strips(summarise_strip, depth=parts.depth)[1]
-    means, variances, precisions, statistics = pieces
+    means, totals, variances, precisions, ratios = pieces
     matrix.require_finite(variances + precisions)
-    return ColumnSummary(means, variances, precisions, statistics, parts.counts)
+    return ColumnSummary(means, totals, variances, precisions, parts.counts[0], ratios)
+
+
+def _f_ratios(between: Array, totals: Array, freedoms: Array | float) -> Array:
+    """Return between/within times `freedoms`, which is finite with no `within`."""
+    totals = np.where(totals > 0, totals, np.nan)
+    within = np.maximum(totals - between, _LEAST_WITHIN * totals)
+    return (between / within * freedoms).astype(np.float32)

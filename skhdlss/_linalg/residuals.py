@@ -28,24 +28,34 @@ class Residuals:
         cls, matrix: Matrix, labels: Labels, summary: ColumnSummary
     ) -> "Residuals":
         """Scale each column by its pooled standard deviation."""
-        is_floored = summary.variances * summary.precisions < 1 - 1e-6
-        return cls(matrix, labels, np.sqrt(summary.precisions) * ~is_floored)
+        return cls(
+            matrix, labels, np.sqrt(summary.precisions) * (summary.variances > 0)
+        )
 
     @property
     def freedom(self) -> int:
         """The greatest rank that W can have by its rows."""
         return int(np.count_nonzero(self._weights)) - self.labels.n_classes
 
+    def reweighted(self, labels: Labels) -> "Residuals":
+        """Return the residuals of a fold, on the same scales."""
+        residuals = Residuals(self.matrix, labels, self.scales)
+        residuals.products = self.products
+        return residuals
+
     def take(self, columns: Array, scales: Array | float = 1.0) -> "Residuals":
         """Choose some columns, and scale them further."""
         matrix = self.matrix.take(columns, 1).cached()
         return Residuals(matrix, self.labels, self.scales[columns] * scales)
 
+    def on_rows(self, coefficients: Array) -> Array:
+        """Return the combination of the matrix's rows that `combine` scales."""
+        weighted = coefficients * self._roots
+        return weighted - weighted @ self.labels.members.T @ self._shares
+
     def combine(self, coefficients: Array) -> Array:
         """Return `coefficients @ W`."""
-        weighted = coefficients * self._roots
-        weighted -= weighted @ self.labels.members.T @ self._shares
-        combined = self.matrix.combine(weighted)
+        combined = self.matrix.combine(self.on_rows(coefficients))
         combined *= self.scales
         return combined
 

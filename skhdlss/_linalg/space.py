@@ -124,6 +124,12 @@ class Space(ABC):
         """Pairs of rows, shape (n_pairs, 2), that are one row measured twice."""
         return np.empty((0, 2), dtype=np.intp)
 
+    def conflicts(self, codes: Array) -> Array:
+        """Say which rows have a near copy with another code."""
+        found, pairs = np.zeros(self.n_rows, dtype=bool), self.near_copies
+        found[pairs[codes[pairs[:, 0]] != codes[pairs[:, 1]]]] = True
+        return found
+
     def survey(self, coefficients: Array) -> tuple[Array, Array]:
         """Return `combine(coefficients)` and its projection."""
         vectors = self.combine(coefficients)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .._data import Matrix
-from .._utils import Array
+from .._utils import Array, safe_blas
 from .factorisations import cholesky, eigenpairs, inverse_root
 
 # What rounding can add to a column's scatter, or take from it, as a share.
@@ -47,6 +47,20 @@ class GramSystem:
         """An estimate, from the condition number."""
         return lapack.dpocon(self.factor, 1.0, uplo="L")[0]
 
+    @cached_property
+    def freedom(self) -> float:
+        """How many independent values the deleted residuals amount to.
+
+        It is n² over the sum of their squared correlations.
+        """
+        with safe_blas(len(self.ridge)):
+            inverse = self.inverse_root @ self.inverse_root.T
+        inverse -= np.outer(self.border, self.border / self.border_sum)
+        precisions = 1 / np.maximum(inverse.diagonal(), 1e-300)
+        return len(inverse) ** 2 / float(
+            precisions @ np.square(inverse, out=inverse) @ precisions
+        )
+
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """Return the vector and intercept that fit each row of `targets`."""
         chosen = targets[..., self._rows]
@@ -59,6 +73,21 @@ class GramSystem:
     def solve(self, vectors: Array, totals: Array) -> tuple[Array, Array]:
         """Solve for right-hand sides whose `totals` are their coefficients' sums."""
         return self.fit(vectors * self.ridge)
+
+
+class SpectralSystem(GramSystem):
+    """The same from eigenvectors, which allow a ridge below the rounding error of K.
+
+    `root` is T with TTᵀ the rows' block of the inverse of the bordered matrix.
+    """
+
+    def __init__(self, root: Array, ridge: Array) -> None:
+        self.inverse_root, self.ridge = root, ridge
+        self.border, self.border_sum = np.zeros(len(root)), 1.0
+
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        """Return the vectors alone; the intercepts are 0."""
+        return targets @ self.inverse_root @ self.inverse_root.T, targets @ self.border
 
 
 class CoordinateSystem:
@@ -78,6 +107,11 @@ class CoordinateSystem:
             self.whitener = inverse_root(cholesky(scatter))
         else:
             self.whitener = _pseudo_inverse_root(scatter, noise)
+
+    @property
+    def freedom(self) -> float:
+        """The residuals' degrees of freedom, without the penalty."""
+        return len(self.weights) - 1 - self.whitener.shape[1]
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """Return the vector and intercept that fit each row of `targets`."""

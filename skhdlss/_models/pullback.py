@@ -28,7 +28,7 @@ from sklearn.random_projection import GaussianRandomProjection, SparseRandomProj
 
 from .._data import read_matrix, widen
 from .._utils import Array, import_extra, row_blocks
-from .unwrapping import Steps, rule_input, split_model
+from .unwrapping import Steps, rule_input, shielded, split_model
 
 
 class NotLinearError(ValueError):
@@ -62,7 +62,9 @@ def input_weights(fitted: Any) -> Array:
 def decision_scores(fitted: Any, X: Any) -> Array:
     """Return a model's scores, shape (1 or n_classes, n_rows)."""
     if hasattr(fitted, "decision_function"):
-        return np.atleast_2d(np.asarray(fitted.decision_function(X), np.float64).T)
+        return np.atleast_2d(
+            np.asarray(fitted.decision_function(shielded(fitted, X)), np.float64).T
+        )
     weights, intercepts = zip(*rule_scores(fitted), strict=True)
     projections = read_matrix(rule_input(fitted, X)).project(np.array(weights))
     return projections + np.array(intercepts)[:, None]
@@ -123,7 +125,7 @@ def _through_steps(steps: Steps, score: Score) -> Score:
 
 def _through(name: str, step: Any, score: Score) -> Score:
     """Turn a score on a step's output into the same score on its input."""
-    if step is None or step == "passthrough":
+    if not hasattr(step, "transform"):  # None, "passthrough" or a sampler.
         return score
     if isinstance(step, FrozenEstimator):
         return _through(name, step.estimator, score)

@@ -1,5 +1,6 @@
 """Copying and refitting whatever model the user passes."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._data import read_matrix
 from .._utils import Array
+from .unwrapping import shielded
 
 # Steps that read neither the labels nor the columns' names. A subclass may do either.
 _BY_POSITION = (
@@ -31,6 +33,12 @@ _BY_POSITION = (
     VarianceThreshold,
     PCA,
     TruncatedSVD,
+)
+_NAMELESS_MODULES = (
+    "skhdlss._classifiers",
+    "skhdlss.feature_selection",
+    "sklearn.linear_model",
+    "sklearn.svm",
 )
 _LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
@@ -52,7 +60,7 @@ def apply_label_free_steps(estimator: Any, X: Any) -> tuple[Any, Any]:
     while type(estimator) is Pipeline:
         steps = list(estimator.steps)
         while len(steps) > 1 and type(steps[0][1]) in _LABEL_FREE:
-            X = clone(steps.pop(0)[1]).fit_transform(X)
+            X = clone(step := steps.pop(0)[1]).fit_transform(shielded(step, X))
         if len(steps) > 1:
             estimator = Pipeline(steps, memory=estimator.memory)
             break
@@ -73,10 +81,11 @@ def without_names(estimator: Any, X: Any) -> Any:
 def _ignores_names(estimator: Any) -> bool:
     if type(estimator) is Pipeline:
         return all(_ignores_names(step) for _, step in estimator.steps)
+    if hasattr(getattr(estimator, "cv", None), "split"):
+        return False  # A splitter is given X as it is.
     kind = type(estimator)
-    return kind in (*_BY_POSITION, SelectKBest, SelectPercentile) or (
-        kind.__module__.startswith(("skhdlss.", "sklearn.linear_model", "sklearn.svm"))
-    )
+    is_known = kind in (*_BY_POSITION, SelectKBest, SelectPercentile)
+    return is_known or kind.__module__.startswith(_NAMELESS_MODULES)
 
 
 def take_rows(X: Any, index: Array) -> Any:
@@ -92,19 +101,27 @@ def refit(
     if index is not None:
         X, y = take_rows(X, index), y[index]
         groups = None if groups is None else groups[index]
-    keyword = None if groups is None else _groups_keyword(estimator)
-    if keyword is None:
-        return clone(estimator).fit(X, y)
-    with config_context(enable_metadata_routing=False):
-        return clone(estimator).fit(X, y, **{keyword: groups})
+    else:
+        X = shielded(estimator, X)
+    return fit_with_groups(clone(estimator), X, y, groups)
 
 
-def _groups_keyword(estimator: Any) -> str | None:
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        keyword = _groups_keyword(last)
-        return keyword and f"{name}__{keyword}"
-    splitter = get_routing_for_object(getattr(estimator, "cv", None))
-    if has_fit_parameter(estimator, "groups") or splitter.consumes("split", ["groups"]):
-        return "groups"
-    return None
+def fit_with_groups(estimator: Any, X: Any, y: Array, groups: Array | None) -> Any:
+    """Fit, and route the groups to every part that takes them and has not refused."""
+    if groups is not None:
+        with config_context(enable_metadata_routing=True):
+            for part in estimator, *estimator.get_params().values():
+                _request_groups(part)
+            with suppress(NotImplementedError):  # It cannot route anything.
+                routing = get_routing_for_object(estimator)
+                if routing.consumes("fit", ["groups"]):
+                    return estimator.fit(X, y, groups=groups)
+    return estimator.fit(X, y)
+
+
+def _request_groups(part: Any) -> None:
+    is_candidate = hasattr(part, "set_fit_request") and not isinstance(part, type)
+    if is_candidate and has_fit_parameter(part, "groups"):
+        request = get_routing_for_object(part)
+        if not hasattr(request, "fit") or request.fit.requests.get("groups") is None:
+            part.set_fit_request(groups=True)

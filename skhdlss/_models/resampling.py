@@ -10,7 +10,7 @@ import numpy as np
 
 from .._classifiers import InseparableWarning, plan_of
 from .._data import Matrix, Sample, make_folds, read_matrix, read_sample, wrap
-from .._fitting import Resampler
+from .._fitting import Resampler, WorseThanChanceWarning
 from .._utils import Array, clone_replacing
 from .pullback import decision_scores, input_weights, rule_scores
 from .refitting import refit, require_refittable, take_rows
@@ -38,8 +38,9 @@ def resampler_for(
     if plan := plan_of(estimator):
         yield Resampler(plan, matrix, sample, X)
         return
-    # With permuted labels or fewer rows, overlap is no news.
+    # With permuted labels or fewer rows, overlap and bad luck are no news.
     with warnings.catch_warnings(action="ignore", category=InseparableWarning):
+        warnings.simplefilter("ignore", WorseThanChanceWarning)
         template = clone_replacing(estimator, "on_inseparable", "raise", "warn")
         yield _Refitter(template, X, sample)
 

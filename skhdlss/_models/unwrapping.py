@@ -36,5 +36,17 @@ def split_model(fitted: Any) -> tuple[Steps, Any]:
 def rule_input(fitted: Any, X: Any) -> Any:
     """Return X as the last step of a fitted model sees it."""
     for _, step in split_model(fitted)[0]:
-        X = step.transform(X)
+        X = step.transform(shielded(step, X))
     return X
+
+
+def shielded(model: Any, X: Any) -> Any:
+    """Return a copy of X, unless the model is known to leave its input alone."""
+    is_safe = type(model).__module__.startswith(("skhdlss.", "sklearn."))
+    for name, value in model.get_params().items():
+        module = type(value).__module__
+        if name.rpartition("__")[2] in ("copy", "copy_X", "func"):
+            is_safe &= value is True or value is None
+        elif hasattr(value, "fit"):
+            is_safe &= module.startswith(("skhdlss.", "sklearn."))
+    return X if is_safe or not hasattr(X, "copy") else X.copy()

@@ -3,9 +3,6 @@
 For the top m columns the bound needs s = ΔᵀΣ_R⁻¹Δ, and the trace γ and the largest
 eigenvalue of the whitened residuals' covariance. A factor model is fitted once, to all
 columns; its rows for the top m are then their working covariance Σ_R.
-
-Each fold has its own ranking and its own s. It shares γ and the eigenvalue with the
-full fit: they describe the noise, and say nothing of which columns carry the labels.
 """
 
 from collections.abc import Iterator
@@ -17,43 +14,40 @@ from .._linalg import ColumnSummary, Residuals, eigenpairs, eigenvalues, whiten
 from .._utils import Array
 from .error_bound import second_kind_argument
 from .factor_model import FactorModel, find_components, fit_factor_model
+from .ranking import top_columns
 
 _EVERY_COUNT_UP_TO = 50
 _GRID_RATIO = 1.5
 
 
-def counts_by_bound(
-    matrix: Matrix,
-    labels: Labels,
-    summary: ColumnSummary,
-    orders: list[Array],
-    n_factors: int | None,
-) -> list[int]:
-    """Return the best number of columns for each fit of a two-class problem."""
+def count_by_bound(
+    matrix: Matrix, labels: Labels, summary: ColumnSummary, n_factors: int | None
+) -> int:
+    """Return the best number of columns for a two-class problem."""
     grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
+    order = top_columns(summary.ratios[0, 0], matrix.shape[1])
     residuals = Residuals.standardised(matrix, labels, summary)
     model = fit_factor_model(find_components(residuals, n_factors))
+    differences = (summary.means[1] - summary.means[0]) * np.sqrt(summary.precisions)
+    separations = _separations(model, differences, order, grid)
 
-    def merit(fit: int, trace: Array, largest: Array) -> Array:
+    def merits(largest: Array) -> Array:
         """Return the argument of Φ for the class that fares worse, the smaller one."""
-        sizes, counts = np.sort(summary.counts[fit]), grid[: len(trace)]
-        squares = _separations(model, summary.statistics[fit], orders[fit], counts)
-        return second_kind_argument(squares * (1 / sizes).sum(), trace, largest, *sizes)
+        return second_kind_argument(
+            separations, traces, largest, *sorted(summary.counts)
+        )
 
     traces, largest = grid.astype(np.float64), np.ones(len(grid))
-    if not len(model.loadings):
-        largest = _eigenvalue_floors(residuals, orders[0], grid)
-    for i, spectrum in enumerate(_spectra(residuals, model, orders[0], grid), 1):
+    if is_diagonal := not len(model.loadings):
+        largest = _eigenvalue_floors(residuals, order, grid)
+    for i, spectrum in enumerate(_spectra(residuals, model, order, grid), 1):
         traces[i - 1], largest[i - 1] = spectrum
-        if not len(model.loadings) and _EVERY_COUNT_UP_TO <= i < len(grid):
+        if is_diagonal and _EVERY_COUNT_UP_TO <= i < len(grid):
             # Stop when no larger count could win even at its least eigenvalue.
-            merits = merit(0, traces, np.maximum.accumulate(largest))
-            if max(merits[i:].max(), 0.0) < merits[:i].max():
-                traces, largest = traces[:i], largest[:i]
+            ceilings = merits(np.maximum.accumulate(largest))
+            if max(ceilings[i:].max(), 0.0) < ceilings[:i].max():
                 break
-    return [
-        int(grid[np.argmax(merit(fit, traces, largest))]) for fit in range(len(orders))
-    ]
+    return int(grid[np.argmax(merits(largest)[:i])])
 
 
 def candidate_counts(n_columns: int) -> Array:
@@ -65,11 +59,11 @@ def candidate_counts(n_columns: int) -> Array:
 
 
 def _separations(
-    model: FactorModel, statistics: Array, order: Array, grid: Array
+    model: FactorModel, differences: Array, order: Array, grid: Array
 ) -> Array:
-    """Return tᵀΣ_R⁻¹t on the top columns for each count, by Woodbury's identity."""
+    """Return ΔᵀΣ_R⁻¹Δ on the top columns for each count, by Woodbury's identity."""
     roots = np.sqrt(model.specific[order])
-    whitened = np.nan_to_num(statistics[order]) / roots
+    whitened = differences[order] / roots
     totals = np.cumsum(whitened**2)[grid - 1]
     if len(model.loadings):
         core, overlap = np.eye(len(model.loadings)), np.zeros(len(model.loadings))

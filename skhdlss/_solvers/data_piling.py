@@ -27,7 +27,16 @@ def solve_data_piling(space: Space, labels: Labels) -> Solution:
         )
         return fit.fitted + np.array([net_change(each, labels) for each in changes])
 
-    solution = Solution(fit.normals, fit.intercepts, fit.fitted, fit.duals, leave_out)
+    def information() -> float:
+        # With about as many features as rows, one direction that happens to have almost
+        # no variance decides the rule and every deleted residual.
+        return min(
+            1.0,
+            2 * max(fit.system.freedom, 0.0) / space.n_rows,
+        )
+
+    found = fit.normals, fit.intercepts, fit.fitted, fit.duals
+    solution = Solution(*found, leave_out, information=information)
     if labels.n_classes > 2:
         return solution
     low, high = side_means(fit.fitted[0], signs[0], labels.weights)

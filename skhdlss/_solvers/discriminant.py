@@ -14,7 +14,7 @@ import numpy as np
 from .._data import COLUMNS, Folds, Labels, Matrix, Pieces
 from .._linalg import ColumnSummary, RowParts
 from .._utils import Array
-from .factor_model import FactorModel
+from .factor_model import LEAST_SPECIFIC_VARIANCE, FactorModel
 
 
 @dataclass(frozen=True)
@@ -24,37 +24,36 @@ class Discriminant:
     Attributes
     ----------
     means, variances : the class means and pooled variances behind it.
-    fold_scores : if the folds were fitted with it, theirs on the rows that they test.
+    folds : if they were fitted with it, each one's scores on the rows that it tests,
+        and its gaps between the mean scores of each class and of the rest.
     """
 
     coef: Array
     intercept: Array
     means: Array
     variances: Array
-    fold_scores: list[Array] = field(default_factory=list)
+    folds: list[tuple[Array, Array]] = field(default_factory=list)
 
 
-def naive_bayes(
-    deviations: Array, centres: Array, precisions: Array
-) -> tuple[Array, Array]:
-    """Return the coefficients and intercepts for Σ̂ = diag(1/precisions), in each fit.
+def naive_bayes(deviations: Array, centres: Array, precisions: Array) -> list[Array]:
+    """Return each fit's coefficients, intercepts and squared lengths of contrasts.
 
-    `deviations` are the class means less `centres`, the overall means.
+    Σ̂ is diag(1/precisions), and `deviations` are the class means less `centres`.
     """
     contrasts, reference = _contrasts(deviations, centres)
     coef = contrasts * precisions[:, None]
-    return coef, _intercepts(coef, contrasts, reference)
+    return [coef, *_intercepts(coef, contrasts, reference)]
 
 
 def factor_discriminant(summary: ColumnSummary, model: FactorModel) -> Discriminant:
     """Return the rule for Σ̂ = D (LLᵀ + diag ψ) D, with D the standard deviations."""
-    centre = summary.counts[0] @ summary.means / summary.counts[0].sum()
+    centre = summary.counts @ summary.means / summary.counts.sum()
     contrasts, reference = _contrasts(summary.means - centre, centre)
     scales = np.sqrt(summary.precisions)
     coef = contrasts * scales
     model.solve(coef)
     coef *= scales
-    intercept = _intercepts(coef, contrasts, reference)
+    intercept = _intercepts(coef, contrasts, reference)[0]
     return Discriminant(coef, intercept, summary.means, summary.variances)
 
 
@@ -66,8 +65,9 @@ def _contrasts(deviations: Array, centres: Array) -> tuple[Array, Array]:
     return deviations, centres[..., None, :]
 
 
-def _intercepts(coef: Array, contrasts: Array, reference: Array) -> Array:
-    return -np.vecdot(coef, contrasts) / 2 - np.vecdot(coef, reference)
+def _intercepts(coef: Array, contrasts: Array, reference: Array) -> tuple[Array, Array]:
+    squared_distances = np.vecdot(coef, contrasts)
+    return -squared_distances / 2 - np.vecdot(coef, reference), squared_distances
 
 
 def solve_diagonal(
@@ -84,20 +84,80 @@ def solve_diagonal(
     parts = RowParts(labels, folds.weights, folds.tested)
     solve, aligned = partial(_solve_strip, parts), [] if masks is None else [masks]
     pieces = matrix.map_strips(solve, *aligned, depth=parts.depth)
-    (intercepts, *scores), (coef, means, variances) = pieces
+    (intercepts, gaps, *scores), (coef, means, variances) = pieces
     matrix.require_finite(variances.sum() + intercepts[0])
-    fold_scores = [np.empty((len(coef), rows.sum())) for rows in folds.tested]
-    for part, fit in parts.tests:
-        places = np.cumsum(folds.tested[fit])[parts.order[parts.cuts[part]]] - 1
-        fold_scores[fit][:, places] = scores.pop(0) + intercepts[fit, :, None]
     if masks is not None:
         coef, means, variances = (each[..., masks[0]] for each in pieces[1])
-    return Discriminant(coef, intercepts[0], means, variances, fold_scores[1:])
+    refits = _fold_results(parts, _by_fit(parts, folds, scores), intercepts, gaps)
+    return Discriminant(coef, intercepts[0], means, variances, refits)
 
 
 def _solve_strip(parts: RowParts, strip: Matrix, mask: Array | None = None) -> Pieces:
     moments, pieces = parts.read(strip)
     precisions = moments.precisions if mask is None else moments.precisions * mask
-    coef, intercepts = naive_bayes(moments.deviations, moments.centres, precisions)
+    coef, *totals = naive_bayes(moments.deviations, moments.centres, precisions)
     scores = [pieces[part].project(coef[fit]) for part, fit in parts.tests]
-    return [intercepts, *scores], [coef[0], moments.means, moments.variances[0]]
+    return [*totals, *scores], [coef[0], moments.means, moments.variances[0]]
+
+
+def score_factor_folds(
+    matrix: Matrix, labels: Labels, folds: Folds, combinations: Array
+) -> list[tuple[Array, Array]]:
+    """Return `Discriminant.folds` for the factor model, from one pass over the matrix.
+
+    In the units of X, a fit's loadings are L = `combinations[fit] @ X`. By Woodbury's
+    identity its rule is that of naive Bayes with the specific variances Ψ, less
+    (LΨ⁻¹Δ)ᵀ (I + LΨ⁻¹Lᵀ)⁻¹ LΨ⁻¹, so no vector of all the columns is needed.
+    """
+    parts = RowParts(labels, folds.weights, folds.tested)
+    n_factors = combinations.shape[1]
+    solve = partial(_factor_strip, parts, combinations)
+    depth = parts.depth + 4 * n_factors * len(combinations)
+    intercepts, gaps, core, along, offsets, *scores = matrix.map_strips(
+        solve, depth=depth
+    )[0]
+    mixes = np.linalg.solve(core + np.eye(n_factors), along).mT
+    explained = np.vecdot(mixes, along.mT)
+    intercepts += explained / 2 + (mixes @ offsets)[..., 0]
+    both = _by_fit(parts, folds, scores)
+    scores = [
+        each[:-n_factors] - mix @ each[-n_factors:]
+        for each, mix in zip(both, mixes, strict=True)
+    ]
+    return _fold_results(parts, scores, intercepts, gaps - explained)
+
+
+def _factor_strip(parts: RowParts, combinations: Array, strip: Matrix) -> Pieces:
+    moments, pieces = parts.read(strip := strip.cached())
+    loadings = strip.combine(combinations.reshape(-1, strip.shape[0]))
+    loadings = loadings.reshape(*combinations.shape[:2], -1)
+    specific = 1 - np.einsum("faj,faj->fj", loadings, loadings) * moments.precisions
+    precisions = moments.precisions / np.maximum(specific, LEAST_SPECIFIC_VARIANCE)
+    coef, *totals = naive_bayes(moments.deviations, moments.centres, precisions)
+    weighted = loadings * precisions[:, None]
+    others = loadings, *_contrasts(moments.deviations, moments.centres)
+    vectors = np.concatenate([coef, weighted], axis=1)
+    scores = [pieces[part].project(vectors[fit]) for part, fit in parts.tests]
+    return [*totals, *(weighted @ each.mT for each in others), *scores], []
+
+
+def _by_fit(parts: RowParts, folds: Folds, scores: list[Array]) -> list[Array]:
+    """Put the scores of `parts.tests` in the order of each fit's tested rows."""
+    depth = len(scores[0]) if scores else 1
+    found = [np.empty((depth, rows.sum())) for rows in folds.tested]
+    for part, fit in parts.tests:
+        places = np.cumsum(folds.tested[fit])[parts.order[parts.cuts[part]]] - 1
+        found[fit][:, places] = scores.pop(0)
+    return found
+
+
+def _fold_results(
+    parts: RowParts, scores: list[Array], intercepts: Array, gaps: Array
+) -> list[tuple[Array, Array]]:
+    if parts.counts.shape[1] > 2:  # From the overall mean to the mean of the rest.
+        gaps = gaps / np.maximum(
+            1 - parts.counts / parts.counts.sum(1)[:, None], 1e-300
+        )
+    for each, intercept in zip(scores[1:], intercepts[1:], strict=True):
+        each += intercept[:, None]
+    return list(zip(scores[1:], gaps[1:], strict=True))

@@ -22,6 +22,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
 from .._data import Labels
 from .._linalg import Space
@@ -43,10 +44,19 @@ _ROUNDING, _NEGLIGIBLE = 1e-14, 1e-9
 # The curvature lent to rows below the knee: in a step, times the root of the gap, so
 # that the last steps are Newton's own; and for held-out scores.
 _STEP_DAMPING, _HELD_OUT_DAMPING = 0.03, 0.01
-# A line search gives up below this step, and refines one that gains this share.
-_SHORTEST_STEP, _WORTH_REFINING = 1e-12, 1e-6
+# A line search gives up below this step, and stretches one that gains this share.
+_SHORTEST_STEP, _WORTH_STRETCHING = 1e-12, 1e-6
 # A free intercept can come to rest with a row this near the knee, to either side.
 _ON_THE_KNEE = 1e-5
+# Largest margins, in knees: below one the knee shapes the rule; see `StiffError` too.
+_PENALISED, _STIFF = 100, 1000
+
+
+class StiffError(Exception):
+    """Some rows lie at the knee, and others a thousand times further out.
+
+    Their curvatures then differ by more than float64 can resolve.
+    """
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,13 @@ class Loss:
         distances = np.maximum(margins, self.knee)
         tangent = 1 + self.exponent * (1 - margins / distances)
         return float(self.weights.dot((unit / distances) ** self.exponent * tangent))
+
+    def slope(self, margins: Array, changes: Array, unit: float) -> float:
+        """Return the derivative of that as the margins move by `changes`, over q."""
+        distances = np.maximum(margins, self.knee)
+        return -float(
+            self.weights.dot((unit / distances) ** self.exponent / distances * changes)
+        )
 
 
 class _Point:
@@ -105,7 +122,11 @@ class _Point:
 
 
 def solve_dwd(
-    space: Space, loss: Loss, settings: Settings, start: Solution | None = None
+    space: Space,
+    loss: Loss,
+    settings: Settings,
+    start: Solution | None = None,
+    refuse_stiff: bool = False,
 ) -> Solution:
     """Solve to a relative duality gap of `tol`, from `start` if one is given."""
     solver, tol, max_iter = settings
@@ -122,7 +143,13 @@ def solve_dwd(
         polished = _newton(coordinates, loss, tol, _POLISHING_STEPS, point)
         yield replace(polished.within(space), solver="clarabel")
 
-    return first_certified(attempts(), tol)
+    def checked(solution: Solution) -> Solution:
+        margins = loss.signs * solution.scores / loss.knee
+        if refuse_stiff and margins.min() < 1 and margins.max() > _STIFF:
+            raise StiffError
+        return solution
+
+    return first_certified(map(checked, attempts()), tol)
 
 
 @np.errstate(over="ignore", under="ignore")
@@ -197,23 +224,39 @@ def _line_search(
     def loss_at(step: float) -> float:
         return loss((point.margins + step * slopes) / length_at(step), point.unit)
 
-    step = _best_step(loss_at, point.loss)
+    def slope_at(step: float) -> float:
+        margins = (point.margins + step * slopes) / (length := length_at(step))
+        drawn_back = (along + step * across) / length * (length > 1)
+        return loss.slope(margins, slopes - margins * drawn_back, point.unit)
+
+    step = _best_step(loss_at, slope_at, point.loss)
     normal, intercept = point.normal + step * change, point.intercept + step * lift
     length = length_at(step)
     return step, _Point(space, loss, normal / length, intercept / length)
 
 
-def _best_step(loss_at: Callable[[float], float], current: float) -> float:
-    """Halve the step until it does no harm, then stretch or trim it while that pays."""
-    step = 1.0
-    while not (least := loss_at(step)) <= current * (1 + _ROUNDING):
-        if (step := step / 2) < _SHORTEST_STEP:
+def _best_step(
+    loss_at: Callable[[float], float],
+    slope_at: Callable[[float], float],
+    current: float,
+) -> float:
+    """Take the full step, and stretch it while that pays; else find the minimum.
+
+    A step that does harm has taken a row past the knee. At the minimum that row is just
+    above it, so the next direction knows its curvature.
+    """
+    step, least = 1.0, loss_at(1.0)
+    if least < current * (1 - _WORTH_STRETCHING):
+        while (better := loss_at(step * 1.5)) < least:
+            step, least = step * 1.5, better
+    if least <= current * (1 + _ROUNDING):
+        return step
+    while not slope_at(step := step / 8) < 0:
+        if step < _SHORTEST_STEP:
             raise np.linalg.LinAlgError("The direction does not descend.")
-    if least < current * (1 - _WORTH_REFINING):
-        ratio = 1.5 if step == 1 else 0.6
-        while (better := loss_at(step * ratio)) < least:
-            step, least = step * ratio, better
-    return step
+    if not 0 < slope_at(8 * step) < np.inf:
+        return step
+    return brentq(slope_at, step, 8 * step, xtol=_ROUNDING * step)
 
 
 def _solution(space: Space, loss: Loss, point: _Point, n_iter: int) -> Solution:
@@ -221,14 +264,16 @@ def _solution(space: Space, loss: Loss, point: _Point, n_iter: int) -> Solution:
     if shift := _central_shift(loss, point.scores):
         point = _Point(space, loss, point.normal, point.intercept + shift)
     curvature, scores = point.damped_curvature(_HELD_OUT_DAMPING), point.scores
+    is_inside = space.inner(point.normal, point.normal) < 1 - _NEGLIGIBLE
     # Inside the sphere λ is 0, and a slight ridge keeps the held-out system regular.
-    penalty = max(point.penalty, _NEGLIGIBLE * point.curvature.max() * space.scale)
+    slight = _NEGLIGIBLE if is_inside else _ROUNDING
+    penalty = max(point.penalty, slight * point.curvature.max() * space.scale)
     ridge = penalty / np.maximum(curvature, 1e-100 * curvature.max())
     saturated = point.margins < loss.knee * (1 + _ON_THE_KNEE)
     forces = point.forces / penalty
     one_step = ridge_leave_out(space, loss.signs, scores, ridge, forces, saturated)
     normal, intercept, dual = point.normal, point.intercept, space.dual(point.normal)
-    if space.inner(normal, normal) < 1 - _NEGLIGIBLE:
+    if is_inside:
         # Inside the sphere nothing keeps w within the span of the rows.
         normal = space.combine(dual)
         intercept = float(np.mean(scores - space.project(normal)))
@@ -238,7 +283,9 @@ def _solution(space: Space, loss: Loss, point: _Point, n_iter: int) -> Solution:
         return np.clip(one_step(labels), scores.min(), scores.max())
 
     found = normal, intercept, scores, dual
-    return Solution(*found, leave_out, gap, max(n_iter, 1), knee=loss.knee)
+    is_penalised = saturated.any() and point.margins.max() < _PENALISED * loss.knee
+    report: Any = {"knee": loss.knee, "is_penalised": is_penalised and not is_inside}
+    return Solution(*found, leave_out, gap, max(n_iter, 1), **report)
 
 
 def _central_shift(loss: Loss, scores: Array) -> float:

@@ -1,4 +1,4 @@
-"""Fit LLᵀ + diag(ψ), with ψ ≥ 0.01, to a correlation matrix R in Frobenius norm.
+"""Fit LLᵀ + diag(ψ), with ψ ≥ 1e-8, to a correlation matrix R in Frobenius norm.
 
 The method alternates "L is the top eigenpairs of R − diag ψ" with "ψ = 1 − rowsum(L²)",
 from the probabilistic principal components.
@@ -17,7 +17,8 @@ from .._data import Labels, Matrix, Pieces, widen, wrap
 from .._linalg import Residuals, eigenpairs
 from .._utils import Array, check_parameter
 
-LEAST_SPECIFIC_VARIANCE = 0.01
+# Far below the noise of a precise instrument, and far above rounding error.
+LEAST_SPECIFIC_VARIANCE = 1e-8
 _MAX_STEPS = 2000
 # Up to this many columns, R itself is decomposed, and a fold takes a few steps.
 _FEW_COLUMNS, _FOLD_STEPS = 64, 10
@@ -77,6 +78,7 @@ class Components:
     ----------
     n_factors : how many to fit.
     values, vectors : eigenpairs, largest first, of WWᵀ or of `correlations`.
+    trace : the sum of all the eigenvalues.
     correlations : R on the columns that vary, unless they are many.
     """
 
@@ -84,13 +86,39 @@ class Components:
     n_factors: int
     values: Array
     vectors: Array
+    trace: float = 0.0
     correlations: Array | None = None
 
+    @property
+    def noise(self) -> float:
+        """The mean variance that the components leave in a column."""
+        n_varying, n_factors = np.count_nonzero(self.residuals.scales), self.n_factors
+        left = (self.trace - self.values[:n_factors].sum()) / max(
+            n_varying - n_factors, 1
+        )
+        return max(left, LEAST_SPECIFIC_VARIANCE)
 
-def find_components(residuals: Residuals, n_factors: int | None) -> Components:
+    def combinations(self, n_factors: int) -> Array:
+        """Return the rows' combinations that are loadings in the units of wide X."""
+        found, count = (
+            np.zeros((n_factors, self.residuals.matrix.shape[0])),
+            self.n_factors,
+        )
+        if count:
+            shrinkage = np.sqrt(
+                np.maximum(1 - self.noise / self.values[:count, None], 0)
+            )
+            found[:count] = self.residuals.on_rows(self.vectors[:count] * shrinkage)
+        return found
+
+
+def find_components(
+    residuals: Residuals, n_factors: int | None, is_fold: bool = False
+) -> Components:
     """Prepare to fit this many factors, or those that stand out from noise if None.
 
-    No more are fitted than the rows and the varying columns can support.
+    No more are fitted than the rows and the varying columns can support. A fold
+    needs only the leading components.
     """
     n_varying = int(np.count_nonzero(residuals.scales))
     rank = min(n_varying, residuals.freedom)
@@ -104,14 +132,18 @@ def find_components(residuals: Residuals, n_factors: int | None) -> Components:
     else:
         varying = residuals.take(np.flatnonzero(residuals.scales))
         products = correlations = varying.correlations()
-    values, vectors = eigenpairs(products)
+    values, vectors = eigenpairs(
+        products, min(n_factors or 0, rank) if is_fold else None
+    )
     values = values[:rank]
     if n_factors is None:
         n_factors = _count_factors(values, max(n_varying, residuals.freedom))
     values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
     n_factors = min(n_factors, rank - 1, len(values))
     vectors = vectors[: len(values)]
-    return Components(residuals, n_factors, values, vectors, correlations)
+    return Components(
+        residuals, n_factors, values, vectors, products.trace(), correlations
+    )
 
 
 def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
@@ -120,22 +152,19 @@ def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
     if not n_factors:
         return FactorModel(np.zeros((0, n_columns)), np.ones(n_columns))
     max_steps = _FOLD_STEPS * (n_columns <= _FEW_COLUMNS) if is_fold else _MAX_STEPS
-    n_varying = np.count_nonzero(start.residuals.scales)
-    noise = (n_varying - start.values[:n_factors].sum()) / (n_varying - n_factors)
-    noise = max(noise, LEAST_SPECIFIC_VARIANCE)
     varying, correlations = np.flatnonzero(start.residuals.scales), start.correlations
     if correlations is None:
         # Steps crawl only when the columns are few for the factors. R is then small,
         # and the dense method has momentum.
-        can_switch = n_varying <= 4 * len(start.vectors.T) and max_steps > _PATIENCE
-        steps = _WideSteps(start, noise)
+        can_switch = len(varying) <= 4 * len(start.vectors.T) and max_steps > _PATIENCE
+        steps = _WideSteps(start)
         model = alternate(steps, steps.specific, _PATIENCE if can_switch else max_steps)
         if model.converged or not can_switch:
             return model
         correlations = start.residuals.take(varying).correlations()
         loadings = model.loadings[:, varying]
     else:
-        strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - noise, 0.0))
+        strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - start.noise, 0))
         loadings = start.vectors[:n_factors] * strengths
     dense = _DenseSteps(correlations, loadings)
     model = alternate(dense, specific_variances(loadings), max_steps)
@@ -203,13 +232,13 @@ class _DenseSteps(FactorSteps):
 class _WideSteps(FactorSteps):
     """Approximate eigenpairs, which one pass over X improves."""
 
-    def __init__(self, start: Components, noise: float) -> None:
+    def __init__(self, start: Components) -> None:
         self.start, self.n_steps = start, 0
         values = start.values[: start.n_factors + _SPARE_VECTORS]
         images = start.vectors[: len(values)] * np.sqrt(values[:, None])
-        strengths = np.maximum(values - noise, 0.0)
+        strengths = np.maximum(values - start.noise, 0.0)
         self.pairs = _Pairs(start.residuals.labels, start.n_factors, images, strengths)
-        self.specific = np.broadcast_to(noise, len(start.residuals.scales))
+        self.specific = np.broadcast_to(start.noise, len(start.residuals.scales))
 
     def step(self, specific: Array) -> Array:
         start, size = self.start, len(self.pairs.images)

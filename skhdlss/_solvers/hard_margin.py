@@ -23,6 +23,8 @@ from .solution import Settings, Solution, first_certified, side_shares
 _MAX_EXCHANGES, _POLISHING_EXCHANGES, _MAX_ROUNDS = 20, 5, 100
 # A row that is this little inside the margin is on it.
 _ON_THE_MARGIN = 1e-11
+# For held-out scores that is more generous, unless too many rows are there to pair up.
+_HOLDING, _MOST_HOLDING = 1e-7, 2000
 # The scores' own rounding leaves this gap for each unit of narrowness.
 _SCORE_ROUNDING = 1e-13
 # A margin narrower than this that cannot be certified rests on the data's rounding.
@@ -43,8 +45,7 @@ def solve_hard_margin(
     Clarabel is tried if the chosen solver misses `tol`, and then the project's own,
     which resolves the narrowest margins.
     """
-    first, second = space.near_copies.T
-    if (signs[first] != signs[second]).any():
+    if space.conflicts(signs).any():
         return None
     try:
         best = first_certified(_attempts(space, signs, settings), settings.tol)
@@ -119,7 +120,12 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
     hull_weights = side_shares(signs, np.maximum(signs * dual, 1e-300))
     between = space.combine(signs * hull_weights)
     ratio = 4 / (space.inner(between, between) * space.inner(normal, normal))
-    scores, ridge = projections * factor + intercept, np.where(dual != 0, 0.0, np.inf)
+    scores = projections * factor + intercept
+    # A row on the margin holds the rule in place even if the solver gave it no weight.
+    holds = signs * scores < 1 + _HOLDING
+    ridge = np.where(
+        (dual != 0) | (holds & (holds.sum() <= _MOST_HOLDING)), 0.0, np.inf
+    )
     leave_out = ridge_leave_out(space, signs, scores, ridge, dual)
     return Solution(normal, intercept, scores, dual, leave_out, abs(1 - ratio))
 

@@ -11,12 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._data import Labels
 from .._linalg import Space
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import nearest_by_solver
 from .solution import Settings, Solution, balance, first_certified
 
+# Over the squared median distance D: they match DWD's knees of D/10 and D/10,000.
+_PENALTY, _LARGE_PENALTY = 1e2, 1e8
 _POLISHING_STEPS, _MOST_HALVINGS = 5, 40
 # A row this near the margin may count as inside it or not.
 _ON_THE_MARGIN = 1e-12
@@ -26,6 +29,35 @@ class _Point(NamedTuple):
     normal: Array
     intercept: Array
     scores: Array
+
+
+def soften_margin(
+    space: Space, signs: Array, weights: Array, distance: float, settings: Settings
+) -> Solution:
+    """Solve with the usual penalty, or the large one if that halves the held-out loss.
+
+    The usual one neglects a signal far below `distance`, the spread of the rows.
+    """
+
+    def loss(scores: Array) -> float:
+        return float(np.nansum(weights * np.maximum(1 - signs * scores, 0.0) ** 2))
+
+    usual, large = (each / distance**2 * weights for each in (_PENALTY, _LARGE_PENALTY))
+    solution = solve_soft_margin(space, signs, usual, settings)
+    points = space.coordinates()  # A Gram matrix would lose the large one's digits.
+    # One step shows whether the large penalty has anything to offer.
+    ridge = np.where(signs * solution.scores < 1, 1 / large, np.inf)
+    normal, intercept = points.factor(ridge).fit(signs)
+    if loss(points.project(normal) + intercept) < loss(solution.scores) / 2:
+        other = solve_soft_margin(
+            points, signs, large, settings._replace(solver="auto")
+        )
+        sides = Labels(1 * (signs > 0), weights, np.arange(2))
+        is_better = loss(other.leave_out(sides)) < loss(solution.leave_out(sides)) / 2
+        if is_better and other.gap <= settings.tol:
+            dual = points.dual(other.normal) if space.is_wide else other.dual
+            return replace(other, dual=dual).within(space)
+    return solution
 
 
 def solve_soft_margin(

@@ -35,8 +35,10 @@ class Solution:
     n_iter : Newton steps or exchanges taken.
     solver : which solver gave the answer.
     separable : for the SVM, whether this is the hard margin.
+    is_penalised : for DWD, whether a smaller knee would give another direction.
     knee : for DWD, the knee of its loss.
     unit : what the solver's score of 1 has been scaled to.
+    information : computes the share of the rows that count as evidence of its accuracy.
     parts : the solutions that were stacked to make this one.
     """
 
@@ -49,8 +51,10 @@ class Solution:
     n_iter: int = 1
     solver: str = "newton"
     separable: bool = True
+    is_penalised: bool = False
     knee: float = 1.0
     unit: Any = 1.0
+    information: Callable[[], float] = lambda: 1.0
     parts: Sequence["Solution"] = ()
 
     def moved(self, shift: float, factor: float = 1.0) -> "Solution":
@@ -90,6 +94,7 @@ def stack(solutions: Sequence[Solution]) -> Solution:
         n_iter=max(each.n_iter for each in solutions),
         solver="clarabel" if "clarabel" in used else used[0],
         separable=all(each.separable for each in solutions),
+        is_penalised=any(each.is_penalised for each in solutions),
         knee=solutions[0].knee,
         unit=np.array([each.unit for each in solutions]).ravel(),
         parts=solutions,

@@ -14,4 +14,4 @@ from .arrays import Array, row_blocks
 from .cloning import clone_replacing, seeded_clone
 from .extras import import_extra
 from .parallel import map_tasks
-from .threads import single_thread_blas, thread_map
+from .threads import safe_blas, single_thread_blas, thread_map

@@ -18,5 +18,13 @@ def clone_replacing(estimator: Any, name: str, old: str | None, new: Any) -> Any
 
 
 def seeded_clone(estimator: Any, seed: Any) -> Any:
-    """Return a clone with this seed for every `random_state` that has none."""
-    return clone_replacing(estimator, "random_state", None, int(seed))
+    """Return a clone with this seed for every `random_state` that has none.
+
+    That includes the one of a splitter that shuffles.
+    """
+    estimator = clone_replacing(estimator, "random_state", None, int(seed))
+    for value in estimator.get_params().values():
+        is_splitter = hasattr(value, "get_n_splits")
+        if is_splitter and getattr(value, "random_state", 0) is None:
+            value.random_state = int(seed)  # The clone has its own copy.
+    return estimator

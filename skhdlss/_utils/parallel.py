@@ -1,6 +1,7 @@
 """Running independent tasks through joblib, with a progress bar."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from sklearn.utils.parallel import Parallel, delayed
@@ -23,9 +24,18 @@ def map_tasks(
     Workers get the caller's scikit-learn configuration and warning filters. Pass large
     arrays in a task, not in a closure, so that joblib can share them.
     """
-    # Imported first, so that a missing extra is reported before any work starts.
-    tqdm = import_extra("tqdm.auto").tqdm if progress else None
-    results = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(function)(*task) for task in tasks
-    )
-    return list(tqdm(results, total=len(tasks), desc=description) if tqdm else results)
+    runner = _CountingParallel(n_jobs)
+    if progress:
+        runner.bar = import_extra("tqdm.auto").tqdm(total=len(tasks), desc=description)
+    with runner.bar if progress else nullcontext():
+        return runner(delayed(function)(*task) for task in tasks)
+
+
+class _CountingParallel(Parallel):
+    """Not every back end can yield results as they come, but all report progress."""
+
+    bar: Any = None
+
+    def print_progress(self) -> None:
+        if self.bar is not None:
+            self.bar.update(self.n_completed_tasks - self.bar.n)

@@ -7,7 +7,7 @@ as long as it does on one thread.
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from threading import Lock, current_thread, main_thread
@@ -16,6 +16,9 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _LARGEST_SMALL_SIDE = 2000
+# OpenBLAS's threaded symmetric product, which its Cholesky factorisation calls too, can
+# crash from about 15,000 a side (NumPy issue 19685). One thread is safe.
+_LARGEST_THREADED_SIDE = 12_000
 
 # The limit belongs to the process, and threadpoolctl lets only the thread that set it
 # lift it. So whoever holds this lock does both, and overlapping calls do neither.
@@ -27,18 +30,34 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def single_thread_blas(side: int = 0) -> AbstractContextManager[None]:
+@cache
+def _per_thread_blas() -> ThreadpoolController:
+    return _blas().select(threading_layer="openmp", internal_api="mkl")
+
+
+def single_thread_blas(side: int = 0) -> AbstractContextManager[Any]:
     """Hold BLAS to one thread, unless matrices of this side are worth more."""
-    return nullcontext() if side > _LARGEST_SMALL_SIDE or _owner.locked() else _hold()
+    if _LARGEST_SMALL_SIDE < side <= _LARGEST_THREADED_SIDE:
+        return nullcontext()
+    is_held = _owner.locked() and not _per_thread_blas().lib_controllers
+    return nullcontext() if is_held else _hold()
+
+
+def safe_blas(side: int) -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread only if a product of this side could crash on more."""
+    return single_thread_blas() if side > _LARGEST_THREADED_SIDE else nullcontext()
 
 
 @contextmanager
 def _hold() -> Iterator[None]:
-    with ExitStack() as stack:
-        if _owner.acquire(blocking=False):
-            stack.callback(_owner.release)
-            stack.enter_context(_blas().limit(limits=1))
-        yield
+    is_ours = _owner.acquire(blocking=False)
+    try:
+        # Some BLAS keep a limit for each thread, which the owner's does not reach.
+        with (_blas() if is_ours else _per_thread_blas()).limit(limits=1):
+            yield
+    finally:
+        if is_ours:
+            _owner.release()
 
 
 @contextmanager
@@ -54,7 +73,7 @@ def thread_map(most_threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
     context = copy_context()  # It carries NumPy's error state.
 
     def run(function: Callable[[Any], Any], task: Any) -> Any:
-        with _blas().limit(limits=1):  # Some BLAS keep a limit for each thread.
+        with single_thread_blas():
             return context.copy().run(function, task)
 
     with single_thread_blas(), ThreadPoolExecutor(n_threads) as pool:

@@ -1,5 +1,6 @@
 """The direction-projection-permutation test."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +10,10 @@ from sklearn.utils import gen_batches
 
 from .. import _models, _utils
 from .._data import Sample, encode_column
+from .._fitting import WorseThanChanceWarning
 from .._models import read_rows, refit, resampler_for, rule_scores
 from .._utils import Array, Seed, check_count, check_parameter, make_rng, map_tasks
-from ._resampling import permute_labels
+from ._resampling import even_groups, permute_labels
 from ._statistics import STATISTICS
 
 # Statistics that agree to this share of the largest differ by rounding alone.
@@ -85,7 +87,9 @@ def diproperm(
         The least p-value is 1 / (1 + `n_permutations`).
     groups : array-like of shape (n_samples,), default=None
         Rows of one group, such as replicates or copies of a sample, share a label.
-        They are permuted together and held out together.
+        They are permuted together and held out together. Groups of different sizes are
+        not exchangeable, so each gives only as many rows, at random, as the smallest in
+        its block.
     blocks : array-like of shape (n_samples,), default=None
         Labels are permuted only within a block, such as a matched pair or a batch.
     random_state : int, Generator or RandomState, default=None
@@ -142,15 +146,25 @@ def diproperm(
     _models.require_refittable(estimator)
     rng = make_rng(random_state)
     estimator = _utils.seeded_clone(estimator, rng.integers(2**31 - 1))
+    if blocks is not None:
+        blocks = encode_column(blocks, "blocks", np.shape(X)[0])
+    if groups is not None:
+        sample = read_rows(X, y, groups)[1]
+        if len(rows := even_groups(sample.given, blocks, rng)) < len(sample.y):
+            X, y, groups = (
+                _models.take_rows(X, rows),
+                sample.y[rows],
+                sample.given.units[rows],
+            )
+            blocks = None if blocks is None else blocks[rows]
     estimator, X = _models.apply_label_free_steps(estimator, X)
     matrix, sample = read_rows(X, y, groups)
     sample.given.require_two_classes("`diproperm`")
-    if blocks is not None:
-        blocks = encode_column(blocks, "blocks", matrix.shape[0])
     labellings = permute_labels(sample.given, blocks, n_permutations, rng)
     _require_class_sizes(sample, statistic)
     # One real fit gives the estimator's own errors and warnings, and shows it linear.
-    rule_scores(refit(estimator, X, sample.y, sample.groups))
+    with warnings.catch_warnings(action="ignore", category=WorseThanChanceWarning):
+        rule_scores(refit(estimator, X, sample.y, sample.groups))
 
     with resampler_for(estimator, X, matrix, sample) as resampler:
         size = resampler.task_size(held_out=statistic == "auc")

@@ -11,25 +11,42 @@ from .._utils import Array
 _FEWEST_SPLITS = 20
 
 
+def even_groups(rows: Labels, blocks: Array | None, rng: np.random.Generator) -> Array:
+    """Draw as many rows from each group as the smallest group of its block has.
+
+    A group of more rows has a less noisy mean, so it cannot stand in for one of fewer.
+    """
+    units, blocks = rows.units, _unit_labels(rows, blocks)[1]
+    sizes = np.bincount(units)
+    least = np.full(blocks.max() + 1, sizes.max())
+    np.minimum.at(least, blocks, sizes)
+    if (least[blocks] == sizes).all():
+        return np.arange(len(units))
+    order = np.lexsort((rng.random(len(units)), units))
+    ranks = np.arange(len(units)) - (np.cumsum(sizes) - sizes)[units[order]]
+    return np.sort(order[ranks < least[blocks[units[order]]]])
+
+
+def _unit_labels(rows: Labels, blocks: Array | None) -> tuple[Array, Array]:
+    """Return the class and the block of each group, or of each row that has none."""
+    across_classes = (
+        "`groups` are permuted whole, so each must lie in one class, but rows {} and "
+        "{} share a group and differ in class. For pairs or batches, use `blocks`."
+    )
+    across_blocks = (
+        "Each group must lie in one block, but rows {} and {} share a group and differ "
+        "in block. Merge those blocks, or leave `blocks` out."
+    )
+    codes = _by_unit(rows.codes, rows.units, across_classes)
+    blocks = np.zeros_like(rows.codes) if blocks is None else blocks
+    return codes, _by_unit(blocks, rows.units, across_blocks)
+
+
 def permute_labels(
     rows: Labels, blocks: Array | None, n_permutations: int, rng: np.random.Generator
 ) -> Array:
     """Return the two-class codes as given and then permuted, one labelling a row."""
-    units = rows.units
-    codes = _by_unit(
-        rows.codes,
-        units,
-        "`groups` are permuted whole, so each must lie in one class, but rows {} and "
-        "{} share a group and differ in class. For pairs or batches, use `blocks`.",
-    )
-    if blocks is None:
-        blocks = np.zeros(len(units), dtype=np.intp)
-    blocks = _by_unit(
-        blocks,
-        units,
-        "Each group must lie in one block, but rows {} and {} share a group and differ "
-        "in block. Merge those blocks, or leave `blocks` out.",
-    )
+    units, (codes, blocks) = rows.units, _unit_labels(rows, blocks)
     _require_enough_splits(codes, blocks)
     labellings = _shuffle(codes.astype(np.int8), blocks, 1 + n_permutations, rng)
     labellings[0] = codes

@@ -158,7 +158,7 @@ def test_corrected_svm_adds_the_published_term():
 @pytest.mark.parametrize("solver", ["auto", "clarabel"])
 @pytest.mark.parametrize("n_columns", [2, 28, 300])
 @pytest.mark.parametrize("q", [0.5, 1, 4])
-@pytest.mark.parametrize(("C", "share"), [("auto", 0.01), ("marron", 0.1)])
+@pytest.mark.parametrize(("C", "share"), [("auto", 1e-4), ("marron", 0.1)])
 def test_dwd_meets_its_optimality_conditions(solver, n_columns, q, C, share):
     X, y = classes([12, 18], n_columns)
     model = DWD(C=C, q=q, class_weight={0: 3.0}, solver=solver).fit(X, y)
@@ -285,7 +285,7 @@ def test_factor_model_is_the_fixed_point_of_the_dense_alternation(
     for _ in range(500):
         values, vectors = np.linalg.eigh(correlations - np.diag(specific))
         loadings = vectors[:, -fitted:] * np.sqrt(values[-fitted:])
-        previous, specific = specific, np.maximum(1 - (loadings**2).sum(axis=1), 0.01)
+        previous, specific = specific, np.maximum(1 - (loadings**2).sum(axis=1), 1e-8)
         if np.abs(specific - previous).max() < 1e-8:
             break
     model = FactorModelLDA(n_factors=fitted).fit(X, y)

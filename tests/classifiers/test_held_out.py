@@ -65,7 +65,37 @@ def test_given_folds_are_real_refits(model, sizes, n_columns):
     X, y = classes(sizes, n_columns)
     cv, groups = GroupKFold(4), np.arange(30) // 2
     held_out = clone(model).set_params(cv=cv).fit(X, y, groups=groups).held_out_scores_
-    assert_close(held_out, refits(model, X, y, groups, cv))
+    expected = np.empty_like(held_out)
+    full = clone(model).fit(X, y)
+    for train, test in cv.split(X, y, groups):
+        fold, factor = clone(model), 1.0
+        if model.selection:
+            fold.set_params(selection=len(full.selected_features_))
+        fold.fit(X[train], y[train])
+        if model.selection:
+            factor = separation(full, X, y) / separation(fold, X[train], y[train])
+        expected[test] = factor * fold.decision_function(X[test])
+    assert_close(held_out, expected)
+
+
+def separation(fitted, X, y):
+    scores = fitted.decision_function(X).reshape(len(y), -1).T
+    pairs = zip(fitted.classes_[-len(scores) :], scores, strict=True)
+    return sum(
+        each[y == label].mean() - each[y != label].mean() for label, each in pairs
+    )
+
+
+@pytest.mark.parametrize("kind", [DWD, NaiveBayesLDA])
+def test_a_tiny_third_class_is_dealt_again_and_again(kind):
+    X, y = classes([10, 10, 2], 100)
+    ranks = np.array([(y[:i] == y[i]).sum() for i in range(22)])
+    tests = [
+        np.where(y == 2, ranks == fold % 2, ranks % 5 == fold) for fold in range(5)
+    ]
+    splits = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    expected = kind(cv=splits).fit(X, y).held_out_scores_
+    assert_close(kind(cv=5).fit(X, y).held_out_scores_, expected)
 
 
 @pytest.mark.parametrize("n_columns", [20, 1000])

@@ -1,15 +1,19 @@
 """Threads share the blocks of X, and change nothing but the time."""
 
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier, get_ident
+from contextlib import contextmanager
+from threading import Barrier, get_ident, local
 
+import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from skhdlss import DWD, HDLSSGeometricGenerator
 from skhdlss._data import _dense, _matrix, wrap
 from skhdlss._data._blocks import over_blocks
-from skhdlss._utils import single_thread_blas
+from skhdlss._utils import single_thread_blas, threads
+from skhdlss.simulation import run_study
 from tests.helpers import SIX, assert_close, blas_threads, classes
 
 pytestmark = pytest.mark.skipif(
@@ -51,12 +55,12 @@ def test_a_call_from_another_thread_starts_no_more():
 def test_fits_that_overlap_in_threads_leave_blas_as_it_was(first_to_leave):
     before, limits = blas_threads(), [single_thread_blas(), single_thread_blas()]
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
-        threads = one, other
+        pools = one, other
         for i in 0, 1:
-            threads[i].submit(limits[i].__enter__).result()
+            pools[i].submit(limits[i].__enter__).result()
         assert one.submit(blas_threads).result() == {1}
         for i in first_to_leave, 1 - first_to_leave:
-            threads[i].submit(limits[i].__exit__, None, None, None).result()
+            pools[i].submit(limits[i].__exit__, None, None, None).result()
     assert blas_threads() == before
 
 
@@ -112,3 +116,54 @@ def test_a_fault_in_the_last_block_is_named_and_the_limit_lifted(kind, small_blo
         with pytest.raises(ValueError, match="X contains infinity"):
             kind().fit(np.float32(X), y)
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize(("side", "count"), [(200, 1), (5000, 2), (16_000, 1)])
+def test_only_factorisations_of_middling_size_use_threads(side, count):
+    with threadpool_limits(2), single_thread_blas(side):
+        assert blas_threads() == {count}
+
+
+@pytest.mark.parametrize(
+    "model", [DWD(), DWD(kernel=lambda a, b: wrap(a).gram())], ids=["X", "kernel"]
+)
+def test_a_product_large_enough_to_crash_blas_has_one_thread(model, wide, monkeypatch):
+    seen, original = [], _matrix.Matrix._sum_products
+
+    def spy(self, *arguments):
+        seen.append((self.shape[0], blas_threads()))
+        return original(self, *arguments)
+
+    monkeypatch.setattr(_matrix.Matrix, "_sum_products", spy)
+    monkeypatch.setattr(threads, "_LARGEST_THREADED_SIDE", 19)
+    with threadpool_limits(2):
+        model.fit(*wide)
+    assert [found for side, found in seen if side == 20] == [{1}]
+
+
+class PerThreadBlas:
+    """A BLAS whose limit belongs to the calling thread, as under OpenMP."""
+
+    lib_controllers, local = (None,), local()
+
+    @contextmanager
+    def limit(self, limits):
+        before, self.local.threads = getattr(self.local, "threads", 2), limits
+        yield
+        self.local.threads = before
+
+
+def test_each_worker_of_a_study_limits_a_blas_that_counts_by_thread(monkeypatch):
+    blas = PerThreadBlas()
+    monkeypatch.setattr(threads, "_per_thread_blas", lambda: blas)
+    measures = {"threads": lambda *_: getattr(blas.local, "threads", 2)}
+    with joblib.parallel_config("threading"):
+        study = run_study(
+            DWD(),
+            HDLSSGeometricGenerator(50),
+            n_repeats=40,
+            measures=measures,
+            n_jobs=2,
+            progress=False,
+        )
+    assert set(study["threads"]) == {1}

@@ -206,7 +206,7 @@ def test_replicates_and_batches_pass_for_signal_unless_declared(design):
 
 
 def test_whole_groups_move_within_their_blocks():
-    groups = np.repeat(np.arange(12), [1, 2, 3] * 4)
+    groups = np.repeat(np.arange(12), np.repeat([1, 2, 3], 4))
     y, blocks = groups % 2, np.array(["p", "q", "r"])[groups // 4]
     labels = labellings(y, 200, groups=groups, blocks=blocks)
     by_group = labels[:, np.unique(groups, return_index=True)[1]]

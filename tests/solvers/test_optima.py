@@ -98,6 +98,6 @@ def test_the_ladder_stops_at_the_first_certified_answer_and_else_takes_the_best(
 
 
 def test_ranking_breaks_ties_by_position_and_puts_nan_last():
-    statistics = np.float32([0, np.nan, -2, 1, 2, 0, np.nan, 1e-40])
-    order = _solvers.ranking_keys(statistics).argsort()
+    statistics = np.float32([0, np.nan, 2, 1, 2, 0, np.nan, 1e-40])
+    order = _solvers.top_columns(statistics, 8)
     np.testing.assert_array_equal(order, [2, 4, 3, 7, 0, 5, 1, 6])

@@ -1,0 +1,71 @@
+"""Notice rows that come in pairs across the classes, with no `groups` to say so.
+
+A row whose partner stays in the training set is drawn to its partner's class. The rule
+may be excellent while its held-out scores are nearly all wrong.
+"""
+
+import warnings
+
+import numpy as np
+from scipy.special import bdtrc
+
+from .._data import ROWS
+from .._utils import Array
+from .problem import Problem
+
+# Held-out scores on noise spread √2 times as widely as a correlation of independent
+# rows, so this is about three of their standard errors below chance.
+_SUSPICIOUS_Z = -4
+# The rows whose neighbours are looked up, and the chance that would explain them.
+_MOST_QUERIES, _CHANCE = 64, 1e-4
+
+
+class WorseThanChanceWarning(UserWarning):
+    """Held-out scores point to the wrong class, as they do for undeclared pairs."""
+
+
+def check_pairing(problem: Problem, held_out: Array) -> None:
+    """Warn if held-out scores are reversed, and the rows' neighbours explain it."""
+    if _agreement(problem, held_out) < _SUSPICIOUS_Z and _has_partners(problem):
+        warnings.warn(
+            "The held-out scores are far worse than chance, so the probabilities mean "
+            "nothing. Most rows lie nearest to one of another class, as paired samples "
+            "do. Pass `groups` to `fit`, with one label for each patient or pair.",
+            WorseThanChanceWarning,
+            stacklevel=3,
+        )
+
+
+def _agreement(problem: Problem, held_out: Array) -> float:
+    """Return Fisher's z for the correlation of each score with its class, averaged."""
+    rows = problem.sample.rows[np.isfinite(held_out[0, problem.sample.rows])]
+    codes, total = problem.sample.given.codes[rows], 0.0
+    for code, scores in enumerate(held_out, start=len(held_out) == 1):
+        scores, is_own = scores[rows], codes == code
+        scores, n_own = scores - scores.sum() / max(len(rows), 1), is_own.sum()
+        spread = (scores @ scores * n_own * (len(rows) - n_own)) ** 0.5
+        total += scores @ is_own * len(rows) ** 0.5 / spread if spread else 0.0
+    correlation = np.clip(total / len(held_out), -0.999, 0.999)
+    return np.arctanh(correlation) * max(len(rows) - 3, 0) ** 0.5
+
+
+def _has_partners(problem: Problem) -> bool:
+    """Say whether nearest neighbours are in other classes more than chance allows."""
+    labels, rows = problem.labels, problem.rows()
+    n_rows, leaders = len(labels.codes), np.unique(labels.units, return_index=True)[1]
+    queries = leaders[:: -(-len(leaders) // _MOST_QUERIES)]
+    if problem.plan.kernel.name == "precomputed":
+        distances = rows.dense().diagonal() - 2 * rows.dense()[queries]
+    else:
+        rows = rows.centred()
+        distances = rows.squared_norms() - 2 * rows.project(
+            rows.take(queries, ROWS).dense()
+        )
+    distances[labels.units[queries, None] == labels.units] = np.inf
+    n_across = np.count_nonzero(
+        labels.codes[distances.argmin(axis=1)] != labels.codes[queries]
+    )
+    chance = np.mean(n_rows - np.bincount(labels.codes)[labels.codes[queries]]) / (
+        n_rows - 1
+    )
+    return bool(bdtrc(n_across - 1, len(queries), chance) < _CHANCE)
