@@ -3,14 +3,17 @@
 from ._classifiers import (
     DWD,
     DWDCV,
+    AutoDiscriminant,
     FactorModelLDA,
     HardMarginSVM,
     InseparableWarning,
     MaximalDataPiling,
     MeanDifference,
     NaiveBayesLDA,
+    SignatureClassifier,
 )
 from ._fitting import WorseThanChanceWarning
+from ._novelty import NoveltyDetector
 from .datasets import HDLSSGeometricGenerator
 
 __version__ = "0.1.1"
@@ -18,6 +21,7 @@ __version__ = "0.1.1"
 __all__ = [
     "DWD",
     "DWDCV",
+    "AutoDiscriminant",
     "FactorModelLDA",
     "HDLSSGeometricGenerator",
     "HardMarginSVM",
@@ -25,5 +29,7 @@ __all__ = [
     "MaximalDataPiling",
     "MeanDifference",
     "NaiveBayesLDA",
+    "NoveltyDetector",
+    "SignatureClassifier",
     "WorseThanChanceWarning",
 ]

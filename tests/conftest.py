@@ -14,6 +14,17 @@ def shared():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def real(shared):
+    """Load one of the public sets by name."""
+
+    def load(name):
+        with np.load(next(shared.glob(f"[ds]*/{name}.npz"))) as data:
+            return data["X"].astype(float), data["y"]
+
+    return load
+
+
 @pytest.fixture
 def wide():
     """Twenty rows of 200 columns, ten of which carry the alternating labels."""

@@ -5,16 +5,19 @@ from threadpoolctl import threadpool_info
 
 from skhdlss import (
     DWD,
+    AutoDiscriminant,
     FactorModelLDA,
     HardMarginSVM,
     MaximalDataPiling,
     MeanDifference,
     NaiveBayesLDA,
+    SignatureClassifier,
 )
 
 GEOMETRIC = [MeanDifference, HardMarginSVM, DWD, MaximalDataPiling]
 LDAS = [NaiveBayesLDA, FactorModelLDA]
 SIX = GEOMETRIC + LDAS
+BLENDS = [AutoDiscriminant, SignatureClassifier]
 INSEPARABLE = "ignore::skhdlss.InseparableWarning"
 
 

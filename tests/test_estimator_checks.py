@@ -1,9 +1,19 @@
 import pytest
 from sklearn.utils import estimator_checks
 
-from skhdlss import DWD, DWDCV, FactorModelLDA, HardMarginSVM, MeanDifference
+from skhdlss import (
+    DWD,
+    DWDCV,
+    AutoDiscriminant,
+    FactorModelLDA,
+    HardMarginSVM,
+    MeanDifference,
+    NoveltyDetector,
+    SignatureClassifier,
+)
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
-from tests.helpers import GEOMETRIC, INSEPARABLE, SIX, name
+from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
+from tests.helpers import BLENDS, GEOMETRIC, INSEPARABLE, SIX, name
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
 
@@ -18,8 +28,12 @@ SELECTORS = [
     SelectFAIR(n_factors="auto"),
     SelectHigherCriticism(),
 ]
-DEFAULTS = [*(kind() for kind in SIX), DWDCV()]
+STEPS = [AlignFeatures(), BatchAdjuster()]
+DEFAULTS = [*(kind() for kind in SIX + BLENDS), DWDCV(), NoveltyDetector(), *STEPS]
 OPTIONS = [
+    AutoDiscriminant(ranks=False),
+    SignatureClassifier(n_features="auto", ranks=False),
+    BatchAdjuster(method="dwd"),
     HardMarginSVM(solver="osqp"),
     HardMarginSVM(solver="clarabel"),
     DWD(solver="clarabel"),
@@ -62,7 +76,12 @@ def test_every_check_passes_and_none_is_skipped(estimator):
     assert not others
 
 
-@pytest.mark.parametrize("estimator", DEFAULTS + SELECTORS, ids=name)
+# Mending the columns is what AlignFeatures is for.
+@pytest.mark.parametrize(
+    "estimator",
+    [each for each in DEFAULTS + SELECTORS if each is not STEPS[0]],
+    ids=name,
+)
 def test_column_names_are_checked(estimator):
     estimator_checks.check_dataframe_column_names_consistency(
         name(estimator), estimator
@@ -70,16 +89,19 @@ def test_column_names_are_checked(estimator):
 
 
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
-@pytest.mark.parametrize("selector", SELECTORS, ids=name)
+@pytest.mark.parametrize(
+    "step", [*SELECTORS, *STEPS, DWD(), AutoDiscriminant()], ids=name
+)
 @pytest.mark.parametrize(
     "check",
     [
         estimator_checks.check_set_output_transform,
         estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_set_output_transform_polars,
         estimator_checks.check_global_output_transform_pandas,
         estimator_checks.check_transformer_get_feature_names_out,
         estimator_checks.check_transformer_get_feature_names_out_pandas,
     ],
 )
-def test_selectors_name_their_output(selector, check):
-    check(name(selector), selector)
+def test_transformers_name_their_output(step, check):
+    check(name(step), step)

@@ -4,37 +4,56 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from skhdlss import (
     DWD,
     DWDCV,
+    AutoDiscriminant,
     FactorModelLDA,
     HardMarginSVM,
     HDLSSGeometricGenerator,
     InseparableWarning,
 )
 from tests.helpers import (
+    BLENDS,
     GEOMETRIC,
     INSEPARABLE,
     LDAS,
     SIX,
     assert_close,
     classes,
+    name,
     recalls,
     rules,
     traced,
 )
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
-every_kind = pytest.mark.parametrize("kind", [*SIX, DWDCV])
+every_kind = pytest.mark.parametrize("kind", [*SIX, DWDCV, *BLENDS])
 every_rule = pytest.mark.parametrize(
-    ("kind", "rule"), [(kind, rule) for kind in SIX for rule in rules(kind)]
+    "model",
+    [
+        *(kind(intercept_rule=rule) for kind in SIX for rule in rules(kind)),
+        *(kind() for kind in BLENDS),
+    ],
+    ids=name,
 )
+
+
+def every_selection(*selections):
+    models = [kind(selection=each) for kind in [*SIX, DWDCV] for each in selections]
+    models += [kind() for kind in BLENDS]
+    return pytest.mark.parametrize("model", models, ids=name)
 
 
 def thrifty(kind):
     return DWDCV(Cs=4) if kind is DWDCV else kind()
+
+
+def weights_of(model):
+    return model.coef_ if hasattr(model, "coef_") else model.weights_per_sd_
 
 
 def noise(*shape, seed=1):
@@ -46,26 +65,24 @@ def test_wide_noise_fits_in_a_few_times_its_size(kind, wide):
     X = noise(20, 30_000)
     kind().fit(*wide)  # Whatever is loaded on first use is not the fit's.
     peak, _ = traced(lambda: kind().fit(X, wide[1]))
-    assert peak < 4 * X.nbytes
+    # A blend holds about a hundred numbers a column, for its knots and its folds.
+    assert peak < (6 if kind in BLENDS else 4) * X.nbytes
 
 
 @every_rule
 @pytest.mark.parametrize("value", [0.0, 0.1])
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_equal_rows_give_zero_weights_and_no_confidence(kind, rule, value, n_classes):
+def test_equal_rows_give_zero_weights_and_no_confidence(model, value, n_classes):
     X, y = np.full((20, 200), value), np.arange(20) % n_classes
-    model = kind(intercept_rule=rule).fit(X, y)
-    np.testing.assert_array_equal(model.coef_, 0)
+    np.testing.assert_array_equal(weights_of(model.fit(X, y)), 0)
     np.testing.assert_allclose(model.predict_proba(X), 1 / n_classes)
 
 
-@every_kind
-@pytest.mark.parametrize("selection", [None, "higher_criticism", "bound"])
-def test_a_constant_column_gets_no_weight(kind, selection, wide):
+@every_selection(None, "higher_criticism", "bound")
+def test_a_constant_column_gets_no_weight(model, wide):
     X, y = wide
-    plain = kind(selection=selection).fit(X, y)
-    padded = kind(selection=selection).fit(np.c_[X, np.full(20, 0.1)], y)
-    assert_close(padded.coef_, np.c_[plain.coef_, 0])
+    plain, padded = clone(model).fit(X, y), model.fit(np.c_[X, np.full(20, 0.1)], y)
+    assert_close(weights_of(padded), np.c_[weights_of(plain), 0])
     new = noise(50, 200)
     assert_close(
         padded.predict_proba(np.c_[new, np.full(50, 0.1)]), plain.predict_proba(new)
@@ -83,7 +100,7 @@ def test_classes_that_are_single_points_are_all_right(kind, wide):
     y = wide[1]
     X = np.outer(y, np.ones(50))
     model = kind().fit(X, y)
-    assert np.isfinite(model.coef_).all()
+    assert np.isfinite(weights_of(model)).all()
     np.testing.assert_array_equal(model.predict(X), y)
     np.testing.assert_array_equal(model.predict_proba(X).argmax(axis=1), y)
 
@@ -110,11 +127,9 @@ def test_one_row_a_class_is_too_few_for_variances(kind, wide):
 
 @every_rule
 @pytest.mark.parametrize("n_rows", [3, 4])
-def test_the_likeliest_class_of_a_tiny_fit_is_the_predicted_one(
-    kind, rule, n_rows, wide
-):
+def test_the_likeliest_class_of_a_tiny_fit_is_the_predicted_one(model, n_rows, wide):
     X, y = wide
-    model = kind(intercept_rule=rule).fit(X[:n_rows], y[:n_rows])
+    model.fit(X[:n_rows], y[:n_rows])
     np.testing.assert_array_equal(
         model.predict_proba(X).argmax(axis=1), model.predict(X)
     )
@@ -130,9 +145,9 @@ def test_log_loss_on_noise_is_close_to_log_two(kind):
 
 
 @every_rule
-def test_collinear_rows_with_alternating_labels_fit(kind, rule, wide):
+def test_collinear_rows_with_alternating_labels_fit(model, wide):
     X, y = np.outer(np.arange(20), wide[0][0]), wide[1]
-    model = kind(intercept_rule=rule).fit(X, y)
+    model.fit(X, y)
     assert np.abs(model.predict_proba(X) - 0.5).max() < 0.2
     assert not getattr(model, "separable_", False)
 
@@ -149,10 +164,10 @@ def test_a_row_under_both_labels_is_inseparable(solver, wide):
 
 @every_rule
 @pytest.mark.parametrize("distance", [0, 1e-12, 1e-9, 1e-6, 1e-3])
-def test_a_row_under_both_labels_spoils_no_other(kind, rule, distance, wide):
+def test_a_row_under_both_labels_spoils_no_other(model, distance, wide):
     X, y = wide
     X, y = np.r_[X, X[:1] + distance * noise(1, 200)], np.r_[y, 1]
-    model = kind(intercept_rule=rule).fit(X, y)
+    model.fit(X, y)
     assert model.predict_proba(X)[np.arange(21), y][1:20].min() > 0.6
     new_y = np.arange(200) % 2
     new = noise(200, 200, seed=2)
@@ -179,22 +194,32 @@ def test_two_rows_may_carry_nearly_all_the_weight(kind, slight, n_columns, wide)
     np.testing.assert_array_equal(model.predict(X[:2]), y[:2])
 
 
-@pytest.mark.parametrize("kind", [*SIX[1:], DWDCV])
-@pytest.mark.parametrize("rule", ["standard", "held_out"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(
+            kind(intercept_rule=rule)
+            for kind in [*SIX[1:], DWDCV]
+            for rule in rules(DWD)
+        ),
+        *(kind() for kind in BLENDS),
+    ],
+    ids=name,
+)
 @pytest.mark.parametrize("value", [999, 999_999, -9_999_999])
 @pytest.mark.parametrize("row", [0, 31])
-def test_one_corrupt_cell_spoils_no_other_row(kind, rule, value, row):
+def test_one_corrupt_cell_spoils_no_other_row(model, value, row):
     X, y = classes([235, 235], 300, signal=0.4)
     X, y, new, new_y = X[:70], y[:70], X[70:], y[70:]
-    clean = log_loss(new_y, kind(intercept_rule=rule).fit(X, y).predict_proba(new))
+    clean = log_loss(new_y, model.fit(X, y).predict_proba(new))
     X[row, 0] = value
-    model = kind(intercept_rule=rule).fit(X, y)
+    model.fit(X, y)
     assert log_loss(new_y, model.predict_proba(new)) < clean + 0.15
-    if kind is HardMarginSVM and rule == "standard":
+    if isinstance(model, HardMarginSVM) and model.intercept_rule == "standard":
         assert ((2 * y - 1) * model.decision_function(X)).min() > 1 - 1e-2
 
 
-@every_kind
+@pytest.mark.parametrize("kind", [*SIX, DWDCV, AutoDiscriminant])
 def test_five_rows_a_class_give_right_and_confident_answers(kind):
     population = HDLSSGeometricGenerator(n_features=20_000, c=0.2, random_state=0)
     model = kind().fit(*population.sample(5, 5))
@@ -224,7 +249,7 @@ def test_units_change_nothing(kind, n_columns, scale, offset, wide):
     X, y, new = wide[0][:, :n_columns], wide[1], noise(50, n_columns)
     plain, moved = kind().fit(X, y), kind().fit(X * scale + offset, y)
     assert_close(
-        *(model.coef_ / np.linalg.norm(model.coef_) for model in (moved, plain)), 1e-6
+        *(each / np.linalg.norm(each) for each in map(weights_of, (moved, plain))), 1e-6
     )
     assert_close(
         moved.predict_proba(new * scale + offset), plain.predict_proba(new), 1e-5
@@ -295,16 +320,13 @@ def test_reordered_columns_are_refused(kind, wide):
         model.predict(frame.iloc[:, ::-1])
 
 
-@every_kind
+@every_selection(None, 3)
 @pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (-np.inf, "infinity")])
-@pytest.mark.parametrize("selection", [None, 3])
 @pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array, lambda X: X[:, :6]])
 @pytest.mark.parametrize("row", [0, 13])
-def test_values_that_are_not_finite_are_named(
-    kind, value, cause, selection, hold, row, wide
-):
+def test_values_that_are_not_finite_are_named(model, value, cause, hold, row, wide):
     X, y = wide
-    model = kind(selection=selection).fit(hold(X), y)
+    model.fit(hold(X), y)
     X[row, 5] = value
     with pytest.raises(ValueError, match=cause):
         model.predict(hold(X))

@@ -17,11 +17,13 @@ from sklearn.base import clone
 from skhdlss import (
     DWD,
     DWDCV,
+    AutoDiscriminant,
     FactorModelLDA,
     HardMarginSVM,
     MaximalDataPiling,
     MeanDifference,
     NaiveBayesLDA,
+    SignatureClassifier,
 )
 from tests.helpers import GEOMETRIC, INSEPARABLE, LDAS, SIX, assert_close, classes, name
 from tests.populations import KINDS, population
@@ -45,6 +47,9 @@ TUNED = [
     DWD(intercept_rule="held_out", kernel="rbf"),
     NaiveBayesLDA(selection="higher_criticism", priors="empirical"),
     FactorModelLDA(selection="bound"),
+    AutoDiscriminant(),
+    SignatureClassifier(n_features=6),
+    SignatureClassifier(n_features="auto", ranks=False),
 ]
 
 
@@ -174,7 +179,11 @@ def test_row_order_does_not_move_the_hyperplane(model, case):
 
 @holds_for(STANDARD + TUNED)
 def test_column_order_changes_nothing(model, case):
-    assume(not model.selection or case.is_continuous)  # Ties go to the earlier column.
+    if hasattr(model, "get_support"):  # Ties go to the earlier column.
+        assume(case.is_continuous)
+        model = clone(model).set_params(
+            **{"ranks": False} if "ranks" in vars(model) else {}
+        )
     order = case.rng.permutation(case.X.shape[1])
     shuffled = case.fit(model, case.X[:, order])
     assert_same_scores(
@@ -270,6 +279,8 @@ OPTIONS = [
     *TUNED[:4],
     NaiveBayesLDA(selection="higher_criticism"),
     FactorModelLDA(selection="bound"),
+    AutoDiscriminant(),
+    SignatureClassifier(),
 ]
 
 

@@ -1,5 +1,6 @@
 """The estimators. Their module paths and attribute names are stored in pickles."""
 
+from ._auto import AutoDiscriminant
 from ._base import BaseClassifier, plan_of
 from ._data_piling import MaximalDataPiling
 from ._docs import shared_docs
@@ -9,4 +10,5 @@ from ._factor_model import FactorModelLDA
 from ._geometric import GeometricClassifier
 from ._mean_difference import MeanDifference
 from ._naive_bayes import NaiveBayesLDA
+from ._signature import SignatureClassifier
 from ._svm import HardMarginSVM, InseparableWarning

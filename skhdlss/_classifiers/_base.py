@@ -1,12 +1,21 @@
 """What every classifier shares: validation, labels, intercepts and probabilities."""
 
 from abc import ABCMeta, abstractmethod
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.linalg import helmert
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from .. import _fitting as engine
 from .._data import Matrix, read_new_matrix, read_sample, read_training_matrix, widen
@@ -15,7 +24,13 @@ from .._utils import Array, check_parameter
 from ._docs import shared_docs
 
 
-class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+class BaseClassifier(
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    ClassifierMixin,
+    BaseEstimator,
+    metaclass=ABCMeta,
+):
     """A subclass turns its parameters into a rule, and the fit into its attributes."""
 
     selected_features_: Array
@@ -91,18 +106,16 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             self.selected_features_ = columns
         self._store(problem, fit, coef)
         information = fit.information()
-        del (
-            fit
-        )  # With many classes, its training scores are as large as the held-out ones.
+        # With many classes, its training scores are as large as the held-out ones.
+        del fit
 
         engine.check_pairing(problem, held_out)
         calibration = engine.calibrate(problem, held_out, at_means, information)
-        self.held_out_scores_, link = (
-            engine.by_row(calibration.held_out),
-            calibration.link,
-        )
+        self.held_out_scores_ = engine.by_row(calibration.held_out)
+        link = calibration.link
         self.temperature_, self.score_limit_ = link.temperature, link.limit
         self.log_priors_ = link.log_priors
+        self.axes_ = engine.discriminant_axes(calibration.held_out, sample.given)
         self.intercept_ = intercept + calibration.shift
         return self
 
@@ -165,13 +178,64 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         scores = self.decision_function(X)
         return self._link().log_probabilities(scores)
 
+    @shared_docs
+    def transform(self, X: ArrayLike) -> Array:
+        """Give rows their discriminant coordinates.
+
+        $new_rows
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes - 1)
+            The scores along ``axes_``. For two classes, that is the score itself.
+        """
+        scores = self.decision_function(X)
+        return scores.reshape(len(scores), -1) @ self.axes_.T
+
+    @available_if(methodcaller("_selects"))
+    def get_support(self, indices: bool = False) -> Array:
+        """Say which features were selected.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to return their positions, in place of a mask.
+
+        Returns
+        -------
+        ndarray
+            A mask of shape (n_features,), or ``selected_features_``.
+        """
+        check_is_fitted(self)
+        mask = np.isin(np.arange(self.n_features_in_), self.selected_features_)
+        return np.flatnonzero(mask) if indices else mask
+
+    @property
+    def selected_names_(self) -> Array:
+        """The names of the selected features, if X had any."""
+        labels = getattr(self, "column_labels_", None)
+        return (self.feature_names_in_ if labels is None else labels)[
+            self.selected_features_
+        ]
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.axes_)
+
+    def _selects(self) -> bool:
+        return self.selection is not None
+
     def _link(self) -> Link:
         return Link(self.temperature_, self.score_limit_, self.log_priors_)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "intercept_" in state and "score_limit_" not in state:  # Stored format 1.
-            no_priors = np.zeros_like(state["intercept_"])
-            state = state | {"score_limit_": np.inf, "log_priors_": no_priors}
+            n_scores = len(state["intercept_"])
+            state = state | {
+                "score_limit_": np.inf,
+                "log_priors_": np.zeros(n_scores),
+                "axes_": helmert(n_scores) if n_scores > 1 else np.ones((1, 1)),
+            }
         super().__setstate__(state)
 
     def _project(self, matrix: Matrix) -> Array:

@@ -20,11 +20,13 @@ intercept_rule : {"standard", "corrected", "held_out"}, default="standard"
     "standard" is the textbook rule, which favours the larger class in high
     dimension. "corrected" subtracts the published estimate of that bias.
     "held_out" puts the boundary midway between the classes' mean held-out scores.""",
-    "common": """\
+    "priors": """\
 priors : {"uniform", "empirical"}, array-like or dict, default="uniform"
     Class probabilities: by label in a dict or a Series, else in the order of
     ``classes_``. They move the intercept so as to multiply the predicted odds;
-    "uniform" leaves it alone.
+    "uniform" leaves it alone.""",
+    "common": """\
+$priors
 selection : int, {"higher_criticism", "bound"} or None, default=None
     Keep only the features of largest pooled t (or F) statistic: this many, as many
     as higher criticism finds, or the number that minimises the second-kind error
@@ -37,6 +39,32 @@ cv : int, splitter, iterable or None, default=None
     is one (see :ref:`options`), else 5 folds. An integer is that many stratified
     folds, fewer for a small class, with groups and copies kept together. Anything
     else is used as given.""",
+    "blend_parameters": """\
+ranks : bool, default=True
+    Whether to try the ranks of each feature too. Without them the model is linear.
+$priors
+cv : int, splitter, iterable or None, default=None
+    The folds that give held-out scores. None is 5. An integer is that many stratified
+    folds, with groups and copies kept together. Anything else is used as given.
+n_jobs : int, default=None
+    The most threads that share the folds. None is up to four. They never outnumber
+    those that BLAS may use, and do not affect the result.
+progress : bool, default=False
+    Whether to show a progress bar, which needs tqdm.""",
+    "blend_attributes": """\
+feature_importances_ : ndarray of shape (n_features,)
+    The length of each feature's ``weights_per_sd_``, as a share of their sum.
+weights_per_sd_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+    The change in each score for one standard deviation of a feature and of its rank.
+feature_scales_ : ndarray of shape (n_features,)
+    The standard deviations of the features.
+coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+    With ``ranks=False``, the coefficients.
+value_coef_, rank_coef_ : ndarray of the same shape
+    With ``ranks=True``, the coefficients of the values and of their rank codes.
+knots_ : ndarray of shape (16, n_features_used)
+    With ``ranks=True``, the training quantiles that define the rank codes.
+$fitted""",
     "kernel": """\
 kernel : {"linear", "precomputed", "rbf", "poly"} or callable, default="linear"
     As in :class:`~sklearn.svm.SVC`. A callable takes two matrices of rows.
@@ -59,6 +87,12 @@ tol : float, default=1e-9
 max_iter : int, default=200
     The most Newton steps before the fallback.""",
     "attributes": """\
+selected_features_ : ndarray of int
+    With `selection`, the columns kept; ``coef_`` is zero elsewhere.
+selected_names_ : ndarray
+    Their names, if X had any.
+$fitted""",
+    "fitted": """\
 classes_ : ndarray of shape (n_classes,)
     The labels that have positive weight, sorted.
 intercept_ : ndarray of shape (1,) or (n_classes,)
@@ -72,12 +106,15 @@ score_limit_ : float
     The length of the longest held-out score. Probabilities rise little beyond it.
 log_priors_ : ndarray of shape (1,) or (n_classes,)
     The log odds that `priors` adds to each score.
-selected_features_ : ndarray of int
-    With `selection`, the columns kept; ``coef_`` is zero elsewhere.
+axes_ : ndarray of shape (n_classes - 1, 1) or (n_classes - 1, n_classes)
+    The contrasts of the scores that :meth:`transform` gives: the principal axes of the
+    classes' mean held-out scores.
 n_features_in_ : int
     The number of features seen in :meth:`fit`.
 feature_names_in_ : ndarray of str
-    Their names, if X had any.""",
+    Their names, if X had any.
+column_labels_ : ndarray
+    The labels of a data frame's columns, if they are not strings.""",
     "kernel_attributes": """\
 dual_coef_ : ndarray of shape (1, n_samples) or (n_classes, n_samples)
     Signed weights of the training rows, which combine to the normal vector.
@@ -119,6 +156,10 @@ _Documented = TypeVar("_Documented")
 
 def shared_docs(target: _Documented) -> _Documented:
     """Replace each line `$name` of a docstring by the part of that name."""
-    lines, text = re.compile(r"^( *)\$(\w+)$", re.MULTILINE), target.__doc__ or ""
-    target.__doc__ = lines.sub(lambda line: indent(_PARTS[line[2]], line[1]), text)
+    target.__doc__ = _expanded(target.__doc__ or "")
     return target
+
+
+def _expanded(text: str) -> str:
+    lines = re.compile(r"^( *)\$(\w+)$", re.MULTILINE)
+    return lines.sub(lambda line: indent(_expanded(_PARTS[line[2]]), line[1]), text)

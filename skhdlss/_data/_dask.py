@@ -5,12 +5,13 @@ from operator import itemgetter
 from typing import Any
 
 import dask
+import dask.array
 import numpy as np
 
 from .._utils import Array
 from ._blocks import Pieces
 from ._dense import DenseMatrix
-from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
+from ._matrix import BLOCK_SIZE, COLUMNS, PREFETCH_SIZE, ROWS, Matrix
 
 _FAN_IN = 8
 
@@ -48,6 +49,28 @@ class DaskMatrix(Matrix):
 
     def centred(self, by_column: bool = False) -> Matrix:
         return DaskMatrix(self._values, is_centred=True)
+
+    def ranked(self, knots: Array) -> Matrix:
+        cut = dask.array.from_array(knots, (-1, self._values.chunks[1]), name=False)
+        pattern = _ranked_chunk, "ij", self._values, "ij", cut, "kj"
+        meta = np.empty((0, 0), np.int8)
+        return DaskMatrix(dask.array.blockwise(*pattern, concatenate=True, meta=meta))
+
+    def prefetched(self, columns: Array) -> Matrix:
+        if self.shape[0] * len(columns) > PREFETCH_SIZE:
+            return self
+        part = self.take(columns, COLUMNS).loaded()
+        if len(columns) == self.shape[1]:
+            return part
+        return _Prefetched(self._values, self._is_centred, self._shift, columns, part)
+
+    def loaded(self) -> Matrix:
+        if self.shape[0] * self.shape[1] > PREFETCH_SIZE:
+            return self
+        return DenseMatrix(self.array(), self._shift, moved=True)
+
+    def moved_to(self, origin: Array) -> Matrix:
+        return DaskMatrix(self._values, True, origin) if origin.any() else self
 
     def row(self, index: int) -> Array:
         return self.origin if self._is_centred and not index else super().row(index)
@@ -96,6 +119,29 @@ class DaskMatrix(Matrix):
         if finds_origin:
             *joined, self._origin = joined
         return totals, joined
+
+
+class _Prefetched(DaskMatrix):
+    """A Dask array of which some columns, in order, are also in memory."""
+
+    def __init__(
+        self, values: Any, is_centred: bool, origin: Array | None, *part: Any
+    ) -> None:
+        super().__init__(values, is_centred, origin)
+        self._columns, self._part = part
+
+    def take(self, index: Array | slice, axis: int) -> Matrix:
+        if (
+            axis == ROWS
+            or isinstance(index, slice)
+            or not np.isin(index, self._columns).all()
+        ):
+            return super().take(index, axis)
+        return self._part.take(np.searchsorted(self._columns, index), COLUMNS)
+
+
+def _ranked_chunk(chunk: Array, knots: Array) -> Array:
+    return DenseMatrix(_checked(chunk)).ranked(knots).array().astype(np.int8)
 
 
 def _on_chunk(

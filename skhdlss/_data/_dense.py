@@ -1,10 +1,13 @@
 """NumPy arrays and memory maps of any numeric type and any strides."""
 
+from functools import partial
+
 import numpy as np
 
 from .._utils import Array
 from ._blocks import Pieces
-from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, SMALL_BLOCK_SIZE, Matrix
+from ._ranks import rank_codes
 
 # Products of raw rows lose as many digits as this ratio of squared length to squared
 # spread has. Past it, blocks are centred first, which costs a copy of each.
@@ -68,6 +71,37 @@ class DenseMatrix(Matrix):
 
     def centred(self, by_column: bool = False) -> Matrix:
         return self if self._is_near_origin(by_column) else self.recentred()
+
+    def ranked(self, knots: Array) -> Matrix:
+        def code(block: Matrix, knots: Array) -> Pieces:
+            values = block.array()
+            if self._long_axis == ROWS:
+                return [], [
+                    rank_codes(np.ascontiguousarray(values.T), knots[..., None])
+                ]
+            return [], [rank_codes(np.ascontiguousarray(values), knots)]
+
+        width = self._width(self._long_axis, SMALL_BLOCK_SIZE, False)
+        if self._long_axis == ROWS:
+            pieces = self.map_blocks(partial(code, knots=knots), ROWS, (), width)
+            return DenseMatrix(pieces[1][0].T)
+        return DenseMatrix(self.map_blocks(code, COLUMNS, [knots], width)[1][0])
+
+    def loaded(self) -> Matrix:
+        if self.shape[0] > self.shape[1] or self._is_ready:
+            return self.cached()
+        return DenseMatrix(self.array(), self._origin, moved=True)
+
+    def moved_to(self, origin: Array) -> Matrix:
+        return (
+            DenseMatrix(self._values, origin, False, self._index)
+            if origin.any()
+            else self
+        )
+
+    def copied(self) -> Array:
+        values = self.array()
+        return values.copy() if np.may_share_memory(values, self._values) else values
 
     def recentred(self) -> Matrix:
         if self._origin is not None:

@@ -1,5 +1,6 @@
 """The class, weight and group of each row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,11 @@ class Labels:
         return len(self.classes)
 
     @property
+    def n_scores(self) -> int:
+        """The number of scores: one for two classes, else one a class."""
+        return 1 if self.n_classes == 2 else self.n_classes
+
+    @property
     def counts(self) -> Array:
         """The weight of each class."""
         return np.bincount(self.codes, self.weights, self.n_classes)
@@ -61,12 +67,16 @@ class Labels:
 
     @property
     def independent_shares(self) -> Array:
-        """The share of each class's weight that is left if replicates count once.
-
-        Replicates are the rows of a group that lies within one class.
-        """
+        """The share of each class's weight that is left if replicates count once."""
         if self.groups is None:
             return np.ones(self.n_classes)
+        return np.bincount(self.codes, self.independent_weights) / self.counts
+
+    @property
+    def independent_weights(self) -> Array:
+        """The weights if replicates, a group within one class, count as one row."""
+        if self.groups is None:
+            return self.weights
         totals = np.bincount(self.groups, self.weights)[self.groups]
         _, cells = np.unique(
             self.groups * self.n_classes + self.codes, return_inverse=True
@@ -74,8 +84,7 @@ class Labels:
         is_replicate = np.bincount(cells, self.weights)[cells] == totals
         if self.tied is not None:
             is_replicate &= ~self.tied
-        kept = self.weights / np.where(is_replicate, np.maximum(totals, 1), 1)
-        return np.bincount(self.codes, kept, self.n_classes) / self.counts
+        return self.weights / np.where(is_replicate, np.maximum(totals, 1), 1)
 
     @property
     def is_whole_class(self) -> Array:
@@ -121,16 +130,6 @@ class Labels:
         logs = np.log(values, dtype=np.float64)
         return np.diff(logs) if len(logs) == 2 else logs - logs.mean()
 
-    def require_two_classes(self, job: str) -> None:
-        """Refuse more than two classes."""
-        if self.n_classes > 2:
-            pair = self.classes[:2].tolist()
-            raise ValueError(
-                f"{job} compares two classes; `y` has {self.n_classes}. Keep the rows "
-                f"of two, such as `np.isin(y, {pair})`, or set one against the rest "
-                f"with `y == {pair[0]!r}`."
-            )
-
     def require_variances(self) -> None:
         """Refuse classes that are too small for a pooled variance."""
         if not has_freedom(total := self.weights.sum(), self.n_classes):
@@ -140,7 +139,7 @@ class Labels:
                 "classifier such as MeanDifference without feature selection."
             )
 
-    def class_means(self, values: Array) -> Array:
+    def class_means(self, values: Iterable[Array]) -> Array:
         """Average (m, n_rows) to (m, n_classes). A class with no rows gets 0."""
         counts, weights = self.counts, self.weights
         sums = [np.bincount(self.codes, weights * row, len(counts)) for row in values]

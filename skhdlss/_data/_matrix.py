@@ -10,10 +10,15 @@ from scipy import sparse
 
 from .._utils import Array, safe_blas
 from ._blocks import Pieces, over_blocks
+from ._ranks import N_KNOTS, could_have_knots, quantile_knots
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
 # the core that loaded it.
 BLOCK_SIZE = 400_000
+# Entries in a block that is read again and again, and must stay nearer the core.
+SMALL_BLOCK_SIZE = 200_000
+# Entries that may be fetched from a Dask array to save further passes over it: 134 MB.
+PREFETCH_SIZE = 2**24
 # Counts of vectors, up to which a product waits on memory and past which on BLAS.
 _FEW, _MANY = 3, 64
 MAX_SQUARE_SIDE = 20_000
@@ -74,6 +79,14 @@ class Matrix(ABC):
         With `by_column`, every column is protected and not just the rows' lengths.
         """
 
+    @abstractmethod
+    def ranked(self, knots: Array) -> "Matrix":
+        """Return the rank codes of uncentred values, which must be finite."""
+
+    @abstractmethod
+    def moved_to(self, origin: Array) -> "Matrix":
+        """Give uncentred values this origin."""
+
     def recentred(self) -> "Matrix":
         """Move the origin among the rows, even if `centred` saw no need."""
         return self
@@ -81,6 +94,14 @@ class Matrix(ABC):
     def cached(self) -> "Matrix":
         """Return the same values, loaded once if they are few."""
         return self
+
+    def prefetched(self, columns: Array) -> "Matrix":
+        """Return the same values, ready for many gathers among these columns."""
+        return self
+
+    def loaded(self) -> "Matrix":
+        """Return the same values, in the form that suits many products."""
+        return self.cached()
 
     def arranged(self, directions: Array) -> Array:
         """Lay out directions in memory as `project` on this storage reads them."""
@@ -135,6 +156,10 @@ class Matrix(ABC):
         """Load the values as a dense array, not to be changed."""
         values = self.array()
         return values.toarray() if sparse.issparse(values) else values
+
+    def copied(self) -> Any:
+        """Load the values as an array of their own, dense or sparse."""
+        return self.array().copy()
 
     def row(self, index: int) -> Array:
         """Return a row as the user gave it, origin included."""
@@ -201,6 +226,21 @@ class Matrix(ABC):
 
         width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
         return self.map_blocks(block_norms, ROWS, (), width, is_heavy)[1][0]
+
+    def knots(self, weights: Array) -> Array:
+        """Return the knots of uncentred columns, shape (16, n_columns)."""
+
+        def read(strip: Matrix) -> Pieces:
+            values, found = strip.array(), np.zeros((N_KNOTS, strip.shape[1]))
+            columns: Any = slice(None)
+            if sparse.issparse(values):
+                columns = could_have_knots(weights @ (values != 0), weights.sum())
+                values = values[:, np.flatnonzero(columns)].toarray()
+            found[:, columns] = quantile_knots(values, weights)
+            return [], [found]
+
+        width = self._width(COLUMNS, SMALL_BLOCK_SIZE, False)
+        return self.map_blocks(read, COLUMNS, (), width)[1][0]
 
     def require_finite(self, result: Array) -> None:
         """Name the cause if a result that every entry of X feeds is not finite.

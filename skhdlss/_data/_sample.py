@@ -60,20 +60,34 @@ class Sample:
             return _merge_copies(given, self.copies, y, self.groups)
         return Sample(given, given, self.rows, self.rows, self.rows, y, self.groups)
 
+    def untied(self) -> "Sample":
+        """Return the sample for a model that cannot hold out part of a row.
+
+        Copies that tie by chance become separate rows.
+        """
+        if self.distinct.tied is None:
+            return self
+        places = np.arange(len(self.copies))
+        is_tied = self.distinct.tied[self.positions]
+        copies = np.where(is_tied, len(places) + places, self.copies)
+        return _merge_copies(self.given, copies, self.y, self.groups)
+
     def subset(self, is_kept: Array) -> "Sample":
         """Return the sample in which the other rows have weight 0."""
         given = replace(self.given, weights=self.given.weights * is_kept)
         return _merge_copies(given, self.copies, self.y, self.groups)
 
 
-def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Sample:
+def read_sample(
+    matrix: Matrix, y: Any, sample_weight: Any, groups: Any, least_classes: int = 2
+) -> Sample:
     """Check what comes with X, drop rows of weight 0, and merge copies of a row."""
     n_rows = matrix.shape[0]
     y = _read_targets(y, matrix.shape)
     weights = _read_weights(sample_weight, n_rows)
     kept, codes = np.flatnonzero(weights), np.zeros(n_rows, dtype=np.intp)
     classes, codes[kept] = _encode(y[kept], "y")
-    if len(classes) < 2:
+    if len(classes) < least_classes:
         raise ValueError(
             "Classification needs at least two classes with positive weight; got one "
             f"class, {classes.tolist()[0]!r}."
@@ -84,7 +98,7 @@ def read_sample(matrix: Matrix, y: Any, sample_weight: Any, groups: Any) -> Samp
     copies, units = np.arange(n_rows), None
     copies[kept] = kept[first_copies(matrix)]
     if groups is not None:
-        units, groups = encode_column(groups, "groups", n_rows), np.asarray(groups)
+        units, groups = encode_labels(groups, "groups", n_rows)[1], np.asarray(groups)
         units = units if units.max() + 1 < n_rows else None
     return _merge_copies(Labels(codes, weights, classes, units), copies, y, groups)
 
@@ -144,9 +158,14 @@ def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
     return y
 
 
-def encode_column(values: Any, name: str, n_rows: int) -> Array:
-    """Check an argument that has one label a row, and return its codes from 0."""
-    return _encode(_read_column(values, name, n_rows), name)[1]
+def read_classes(y: Any, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """Check labels against the shape of X; return the classes and each row's code."""
+    return _encode(_read_targets(y, shape), "y")
+
+
+def encode_labels(values: Any, name: str, n_rows: int) -> tuple[Array, Array]:
+    """Check an argument that has one label a row; return its labels and codes."""
+    return _encode(_read_column(values, name, n_rows), name)
 
 
 def _read_column(values: Any, name: str, n_rows: int) -> Array:

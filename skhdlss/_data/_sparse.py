@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array
-from ._matrix import COLUMNS, ROWS, Matrix
+from ._dense import DenseMatrix
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
 from ._pairs import sum_outer_products
+from ._ranks import rank_codes
 
 
 class SparseMatrix(Matrix):
@@ -54,6 +56,23 @@ class SparseMatrix(Matrix):
         with np.errstate(invalid="ignore"):
             data = values.data - np.repeat(origin, counts)
         return SparseMatrix(with_data(values, data), origin)
+
+    def ranked(self, knots: Array) -> Matrix:
+        values = self.array()
+        columns = values.tocoo(copy=False).col
+        codes = rank_codes(values.data, (knot.take(columns) for knot in knots))
+        return SparseMatrix(with_data(values, codes.astype(np.float64)))
+
+    def loaded(self) -> Matrix:
+        if self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:
+            return self
+        return DenseMatrix(self.dense(), self._origin, moved=True)
+
+    def moved_to(self, origin: Array) -> Matrix:
+        moves = sparse.csr_array(np.ones((self.shape[0], 1))) @ sparse.csr_array(
+            [origin]
+        )
+        return SparseMatrix(canonical(self._by_row - moves), origin)
 
     def arranged(self, directions: Array) -> Array:
         return np.asfortranarray(directions)

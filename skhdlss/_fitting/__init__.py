@@ -5,6 +5,7 @@ A `Plan` says what to fit, and a `Problem` applies it to a sample. `solve` gives
 `calibrate` the intercept and the probabilities.
 """
 
+from .auto import RIDGES, WEIGHTINGS, Blend
 from .calibration import calibrate
 from .geometric import (
     SAFE_KNEE,
@@ -17,7 +18,8 @@ from .geometric import (
 from .held_out import held_out_scores, solve
 from .lda import DiagonalDiscriminant, FactorDiscriminant
 from .pairing import WorseThanChanceWarning, check_pairing
-from .probabilities import Link, by_row, predicted_codes
+from .probabilities import Link, by_row, discriminant_axes, predicted_codes
 from .problem import Fit, Plan, Problem, Rule
-from .resampling import Resampler, contrasts
+from .resampling import Resampler, contrasts, one_against_rest
+from .signature import Signature
 from .tuning import Tuned

@@ -1,8 +1,10 @@
 """From held-out scores to the intercept and the probabilities."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from .._data import Labels
 from .._linalg import is_outlying
@@ -27,7 +29,7 @@ class Calibration:
 
 
 def calibrate(
-    problem: Problem, held_out: Array, at_means: Array, information: float = 1.0
+    problem: Problem, held_out: Array, at_means: Array, information: Any = 1.0
 ) -> Calibration:
     """Apply the intercept rule, fit the probabilities, and then apply the priors.
 
@@ -42,13 +44,8 @@ def calibrate(
         held_out -= midpoints
         # The bias of unequal classes goes as 1/n, so smaller fits overstate it.
         shift -= midpoints[:, 0] * problem.folds.training_shares(problem.labels)
-    balanced = plan.intercept_rule != "standard"
     temperature, limit = _temperature_and_limit(
-        scores,
-        seen,
-        at_means,
-        balanced,
-        information * problem.labels.independent_shares,
+        problem, scores, seen, at_means, information
     )
     log_priors = labels.log_priors(plan.priors)
     held_out += log_priors[:, None] / temperature
@@ -82,7 +79,7 @@ def _lengths(scores: Array) -> Array:
 
 
 def _temperature_and_limit(
-    scores: Array, labels: Labels, at_means: Array, balanced: bool, information: Array
+    problem: Problem, scores: Array, labels: Labels, at_means: Array, information: Any
 ) -> tuple[float, float]:
     """Return the temperature and the longest score. `scores` is overwritten."""
     training_size = float(np.sqrt(np.mean(score_lengths(at_means) ** 2)))
@@ -90,6 +87,7 @@ def _temperature_and_limit(
         # No evidence: odds of 2 to 1 at the class means, Platt's target for one row.
         return np.log(2) / (training_size or 1.0), training_size
     limit = float(_lengths(scores).max())
+    balanced = problem.plan.intercept_rule != "standard"
     weights = labels.weights / (labels.counts[labels.codes] if balanced else 1)
     weights = weights * ~_lost_classes(scores, labels)[labels.codes]
     weights /= weights.sum()
@@ -97,9 +95,14 @@ def _temperature_and_limit(
     if size <= _ROUNDING * training_size:
         return LEAST_TEMPERATURE / (training_size or 1.0), limit
     scores /= size
-    own = 1 - 1 / (information * labels.counts + 2)
+    counts = labels.counts * problem.labels.independent_shares
+    own = 1 - 1 / (information * counts + 2)
     loss = PlattLoss(scores[None], labels.codes, labels.weights, own[labels.codes])
-    return float(loss.minimise(weights)[0]) / size, limit
+    temperature = loss.minimise(weights)
+    if problem.plan.rule.is_searched:  # Times the chance that there is any signal.
+        gain = np.log(labels.n_classes) - loss.by_row(temperature) @ weights
+        temperature *= expit(counts.sum() * gain)
+    return float(temperature[0]) / size, limit
 
 
 def _lost_classes(scores: Array, labels: Labels) -> Array:

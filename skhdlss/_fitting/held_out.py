@@ -30,7 +30,8 @@ def held_out_scores(problem: Problem, fit: Fit, rule: Rule | None = None) -> Arr
         rows = np.flatnonzero(folds.given_tested[fold])
         places = np.cumsum(folds.tested[fold])[problem.sample.positions[rows]] - 1
         scores = refit.scores[:, places]
-        scores *= _rescaling(problem, separations, refit.separations)
+        if refit.separations is not None:
+            scores *= _rescaling(problem, separations, refit.separations)
         total[:, rows] += scores
         gap = max(gap, refit.gap)
     _check_gap(gap, rule.settings.tol, "A fold's")
@@ -45,7 +46,7 @@ def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:
     A fold on other columns has another scale. So has one that the SVM or DWD can
     separate when the full fit cannot. Any other fold's scores are right as they are.
     """
-    n_scores = problem.labels.n_classes if problem.labels.n_classes > 2 else 1
+    n_scores = problem.labels.n_scores
     full, fold = (each.reshape(-1, n_scores).sum(axis=1) for each in (full, fold))
     factors = np.divide(
         full, fold, out=np.ones(len(full)), where=(full > 0) & (fold > 0)

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.special import log_expit, log_softmax
 
+from .._data import Labels
 from .._utils import Array
 
 # Lengths past the limit are squeezed into this share beyond it, to keep their order.
 _HEADROOM = 0.02
+# A share of the largest squared score: far above rounding, and far below any signal.
+_TILT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -69,3 +73,23 @@ def predicted_codes(scores: Array) -> Array:
 def by_row(scores: Array) -> Array:
     """Reshape (n_scores, n_rows) as `decision_function` returns it."""
     return scores[0] if len(scores) == 1 else scores.T
+
+
+def discriminant_axes(held_out: Array, labels: Labels) -> Array:
+    """Return orthonormal contrasts of the scores, shape (n_classes − 1, n_scores).
+
+    They are the principal axes of the classes' mean held-out scores, so the first few
+    tell the most classes apart.
+    """
+    if len(held_out) == 1:
+        return np.ones((1, 1))
+    known = np.isfinite(held_out[0])
+    means = labels.take(known).class_means(each[known] for each in held_out)
+    contrasts = helmert(len(means))
+    size = max(np.nanmax(held_out, initial=0), -np.nanmin(held_out, initial=0)) or 1.0
+    means = contrasts @ (means - means.mean(axis=1, keepdims=True)) / size
+    # Classes in a regular pattern have no leading axis, and rounding must not pick one.
+    tilt = np.diag(np.linspace(0, _TILT, len(contrasts)))
+    axes = np.linalg.eigh(means @ means.T + tilt).eigenvectors.T[::-1] @ contrasts
+    # An axis's sign is arbitrary, so it is made to point to the later classes.
+    return axes * np.copysign(1, axes @ np.sqrt(np.arange(axes.shape[1])))[:, None]

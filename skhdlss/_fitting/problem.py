@@ -19,11 +19,12 @@ from .selection import Selection, select_columns
 class Refit(NamedTuple):
     """A fold's scores on the rows that it tests.
 
-    `separations` are the gaps between the mean training scores of each score's sides.
+    `separations` are the gaps between the mean training scores of each score's sides;
+    None if the scores are on the full fit's scale already.
     """
 
     scores: Array
-    separations: Array
+    separations: Array | None = None
     gap: float = 0.0
 
 
@@ -34,8 +35,8 @@ class Fit(ABC):
     held_out: Array | None = None  # On the user's rows, if it needs no refits.
     refits: list[Refit] | None = None  # Those of the folds, if they came with it.
 
-    def information(self) -> float:
-        """Return the share of the held-out rows that count as independent evidence."""
+    def information(self) -> Array | float:
+        """Return how many rows a held-out row of each class is worth as evidence."""
         return 1.0
 
     @abstractmethod
@@ -50,6 +51,14 @@ class Fit(ABC):
     def hyperplanes(self) -> tuple[Array, Array]:
         """Return the coefficients, for the selected columns, and the intercepts."""
 
+    def lengths(self) -> Array:
+        """Return the length of each score's normal vector."""
+        return np.linalg.norm(self.hyperplanes()[0], axis=1)
+
+    def slopes(self) -> Array:
+        """Return the mean change in each score for one unit of each selected column."""
+        return self.hyperplanes()[0]
+
 
 class Rule(ABC):
     """A method of classification, as a small frozen object."""
@@ -57,6 +66,7 @@ class Rule(ABC):
     settings = Settings()  # A duality gap above its `tol` gets a warning.
     has_closed_form = False  # Whether a fit can leave out one row without refitting.
     is_tuned = False  # Whether the fit itself depends on held-out scores.
+    is_searched = False  # Whether it tries so many rules that one may fit noise.
     needs_square = True  # Whether it forms a Gram or a covariance matrix.
     needs_variances = False
 
@@ -94,6 +104,7 @@ class Plan:
     cv: Any = None
     kernel: Kernel = field(default_factory=Kernel)
     n_jobs: int | None = None
+    progress: bool = False
 
     def __post_init__(self) -> None:
         selections = [None, "bound", "higher_criticism"]

@@ -38,7 +38,7 @@ class Resampler:
         """Count the labellings that are best done together."""
         if self.shared and not held_out and isinstance(self.plan.rule, NearestMean):
             shape = self.matrix.shape[: 1 if self.shared.is_wide else 2]
-            return max(1, _PRODUCT_SIZE // max(shape))
+            return max(1, _PRODUCT_SIZE // (max(shape) * self.sample.given.n_scores))
         return _FITS_PER_TASK if self.shared else _FITS_PER_TASK // 5
 
     def held_out(self, labellings: Array) -> Array:
@@ -53,7 +53,8 @@ class Resampler:
         if (space := self.shared) is None:
             return np.array([self._projections(sample) for sample in samples])
         if isinstance(self.plan.rule, NearestMean):  # One product serves them all.
-            normals = space.combine(duals := contrasts(labellings == 1))
+            positive = one_against_rest(labellings, self.sample.given.n_scores)
+            normals = space.combine(duals := contrasts(positive))
         else:
             normals, duals = self._in_shared(space, samples)
         scores = space.project(normals)
@@ -89,13 +90,19 @@ class Resampler:
         return [np.concatenate(normals), np.concatenate(duals)]
 
     def _coefficients(self, sample: Sample) -> Array:
-        coef = solve(problem := self._problem(sample)).hyperplanes()[0]
+        coef = solve(problem := self._problem(sample)).slopes()
         return widen(coef, problem.columns(), self.matrix.shape[1])
 
     def _projections(self, sample: Sample) -> Array:
         fit = solve(self._problem(sample))
-        lengths = np.linalg.norm(fit.hyperplanes()[0], axis=1, keepdims=True)
+        lengths = fit.lengths()[:, None]
         return sample.spread(fit.scores(), 0.0) / np.where(lengths, lengths, np.inf)
+
+
+def one_against_rest(labellings: Array, n_scores: int) -> Array:
+    """Mark the positive rows of each score of each labelling, one score a row."""
+    codes = np.arange(n_scores) + (n_scores == 1)
+    return (labellings[:, None] == codes[:, None]).reshape(-1, labellings.shape[1])
 
 
 def contrasts(positive: Array) -> Array:

@@ -3,8 +3,10 @@
 from .coordinates import CoordinateSpace, coordinate_space, row_space
 from .deletion import Changes, group_batches
 from .factorisations import eigenpairs, eigenvalues, whiten
+from .hull import fit_hull, squared_distances
 from .kernels import Kernel
 from .moments import ColumnSummary, RowParts, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
-from .space import Space, median_distance
+from .ridge_path import RidgePath, RidgeProblem, ridge_problem, shared_products
+from .space import Space, check_scale, median_distance

@@ -40,20 +40,38 @@ def group_batches(groups: Array | None, n_rows: int) -> Iterator[Array]:
         yield from np.array_split(index, -(-index.size // _ROWS_AT_ONCE))
 
 
+def inverse_blocks(system: GramSystem, index: Array) -> Array:
+    """Return M_GG for each group, a row of `index`."""
+    root = system.inverse_root
+    if index.shape == (len(root), 1):
+        blocks = np.einsum("ij,ij->i", root, root)[index][..., None]
+    else:
+        blocks = root[index] @ root[index].mT
+    # Just short of 1, so that a group of all the rows leaves a regular block.
+    edge = system.border[index] * ((1 - 1e-14) / system.border_sum) ** 0.5
+    return blocks - edge[:, :, None] * edge[:, None, :]
+
+
+def hat_blocks(system: CoordinateSystem, index: Array) -> Array:
+    """Return each group's block of the hat matrix, before the rows' weights."""
+    matrix, whitener = system.matrix, system.whitener
+    offset = system.centre @ whitener
+    if index.shape == (matrix.shape[0], 1):
+        return (
+            matrix.mapped_norms(whitener, offset)[index][..., None] + 1 / system.total
+        )
+    points = matrix.take(index.ravel(), ROWS).array() @ whitener - offset
+    points = points.reshape(*index.shape, -1)
+    return points @ points.mT + 1 / system.total
+
+
 def dual_changes(
     system: GramSystem, forces: Array, sides: Array, groups: Array | None
 ) -> Changes:
     """Return the changes from the inverse of the bordered matrix."""
-    root, deleted = system.inverse_root, np.vstack([forces, sides])
+    deleted = np.vstack([forces, sides])
     for index in group_batches(groups, len(forces)):
-        if groups is None:
-            blocks = np.einsum("ij,ij->i", root, root)[:, None, None]
-        else:
-            blocks = root[index] @ root[index].mT
-        # Just short of 1, so that a group of all the rows leaves a regular block.
-        edge = system.border[index] * ((1 - 1e-14) / system.border_sum) ** 0.5
-        blocks -= edge[:, :, None] * edge[:, None, :]
-        deleted[:, index] = _solve(blocks, deleted[:, index])
+        deleted[:, index] = _solve(inverse_blocks(system, index), deleted[:, index])
     smoother_weights = sides - system.fit(deleted[1:])[0]
     typical = _typical_changes(smoother_weights, 1.0, deleted[0], sides, groups)
     return Changes(system.ridge * forces - deleted[0], typical)
@@ -63,17 +81,10 @@ def primal_changes(
     system: CoordinateSystem, forces: Array, sides: Array, groups: Array | None
 ) -> Changes:
     """Return the changes from the hat matrix, for positive ridges."""
-    matrix, whitener = system.matrix, system.whitener
-    offset, deleted = system.centre @ whitener, np.vstack([forces, sides])
+    matrix, deleted = system.matrix, np.vstack([forces, sides])
     own = np.empty_like(deleted)
     for index in group_batches(groups, len(forces)):
-        if groups is None:
-            hat = matrix.mapped_norms(whitener, offset)[:, None, None]
-        else:
-            points = matrix.take(index.ravel(), ROWS).array() @ whitener - offset
-            points = points.reshape(*index.shape, -1)
-            hat = points @ points.mT
-        hat += 1 / system.total
+        hat = hat_blocks(system, index)
         slack = np.eye(index.shape[1]) - system.weights[index][:, :, None] * hat
         least = slack[:, 0] if index.shape[1] == 1 else np.linalg.eigvals(slack).real
         is_needed = least.min(axis=1) < _LEAST_SLACK

@@ -73,7 +73,7 @@ class RowParts:
         self._mean_mix = shares[:, leaders] / self.counts.T[:, :, None]
         self._square_mix = shares[:, leaders] / sizes
         self._class_shares = (self.counts / sizes)[:, None]
-        self._inflation = sizes / (sizes - labels.n_classes)
+        self._inflation = sizes / np.maximum(sizes - labels.n_classes, 1e-9)
         self.depth = (len(weights) + len(leaders)) * labels.n_classes
 
     @classmethod

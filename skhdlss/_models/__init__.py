@@ -3,16 +3,20 @@
 from .pullback import (
     NotLinearError,
     affine_score,
+    affine_scores,
+    count_nonlinear_steps,
     decision_scores,
     input_weights,
+    linear_scores,
     rule_scores,
 )
 from .refitting import (
     apply_label_free_steps,
+    call_with_groups,
     refit,
     require_refittable,
     take_rows,
     without_names,
 )
 from .resampling import read_rows, resampler_for
-from .unwrapping import rule_input, split_model
+from .unwrapping import rule_input, shielded, split_model

@@ -53,10 +53,27 @@ def affine_score(model: Any) -> Score:
     return _through_steps(steps, rule_scores(rule)[0])
 
 
-def input_weights(fitted: Any) -> Array:
-    """Return the weights of `rule_scores` in the coordinates of the model's input."""
+def affine_scores(fitted: Any, on_average: bool = False) -> list[Score]:
+    """Return `rule_scores` in the coordinates of the model's input."""
     steps, rule = split_model(fitted)
-    return np.array([_through_steps(steps, each).weights for each in rule_scores(rule)])
+    return [_through_steps(steps, each) for each in rule_scores(rule, on_average)]
+
+
+def count_nonlinear_steps(fitted: Any) -> int:
+    """Count the steps up to the last that is not affine."""
+    steps, rule = split_model(fitted)
+    score = rule_scores(rule, on_average=True)[0]
+    for count in range(len(steps), 0, -1):
+        try:
+            score = _through(*steps[count - 1], score)
+        except NotLinearError:
+            return count
+    return 0
+
+
+def input_weights(fitted: Any) -> Array:
+    """Return the mean change in each score for one unit of each input."""
+    return np.array([score.weights for score in affine_scores(fitted, on_average=True)])
 
 
 def decision_scores(fitted: Any, X: Any) -> Array:
@@ -65,14 +82,44 @@ def decision_scores(fitted: Any, X: Any) -> Array:
         return np.atleast_2d(
             np.asarray(fitted.decision_function(shielded(fitted, X)), np.float64).T
         )
-    weights, intercepts = zip(*rule_scores(fitted), strict=True)
-    projections = read_matrix(rule_input(fitted, X)).project(np.array(weights))
-    return projections + np.array(intercepts)[:, None]
+    return linear_scores(fitted, X)[0]
 
 
-def rule_scores(fitted: Any) -> list[Score]:
-    """Return the affine score, or one for each of several classes, on `rule_input`."""
+def linear_scores(fitted: Any, X: Any) -> tuple[Array, Array]:
+    """Return the rows' scores by `rule_scores`, and the lengths of their weights.
+
+    A rule on ranks gives its own scores, and its lengths are in standard deviations.
+    """
+    rule, inputs = split_model(fitted)[1], rule_input(fitted, X)
+    if uses_ranks(rule):
+        return decision_scores(rule, inputs), np.linalg.norm(
+            rule.weights_per_sd_, axis=1
+        )
+    weights, intercepts = map(np.array, zip(*rule_scores(rule), strict=True))
+    rows = read_matrix(inputs).centred()
+    scores = rows.project(weights) + (intercepts + weights @ rows.origin)[:, None]
+    return scores, np.linalg.norm(weights, axis=1)
+
+
+def uses_ranks(rule: Any) -> bool:
+    """Say whether a fitted rule is linear in ranks, and so not in its input."""
+    return hasattr(rule, "rank_coef_")
+
+
+def rule_scores(fitted: Any, on_average: bool = False) -> list[Score]:
+    """Return the affine score, or one for each of several classes, on `rule_input`.
+
+    With `on_average`, a rule on ranks gives its mean slopes, and no intercept.
+    """
     rule = split_model(fitted)[1]
+    if uses_ranks(rule):
+        if not on_average:
+            raise NotLinearError(
+                f"{type(rule).__name__} is not linear in the features, since it uses "
+                "their ranks too. Fit it with `ranks=False`."
+            )
+        scales = np.where(rule.feature_scales_, rule.feature_scales_, np.inf)
+        return [Score(weights / scales, 0.0) for weights in rule.weights_per_sd_]
     name, n_classes = type(rule).__name__, len(getattr(rule, "classes_", ()))
     is_binary = n_classes <= 2
     is_one_pair = is_binary and isinstance(rule, OneVsOneClassifier)

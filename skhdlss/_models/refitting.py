@@ -1,6 +1,5 @@
 """Copying and refitting whatever model the user passes."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -103,23 +102,32 @@ def refit(
         groups = None if groups is None else groups[index]
     else:
         X = shielded(estimator, X)
-    return fit_with_groups(clone(estimator), X, y, groups)
-
-
-def fit_with_groups(estimator: Any, X: Any, y: Array, groups: Array | None) -> Any:
-    """Fit, and route the groups to every part that takes them and has not refused."""
+    estimator = clone(estimator)
     if groups is not None:
         with config_context(enable_metadata_routing=True):
             for part in estimator, *estimator.get_params().values():
                 _request_groups(part)
-            with suppress(NotImplementedError):  # It cannot route anything.
-                routing = get_routing_for_object(estimator)
-                if routing.consumes("fit", ["groups"]):
-                    return estimator.fit(X, y, groups=groups)
-    return estimator.fit(X, y)
+    return call_with_groups(estimator, "fit", groups, X, y)
+
+
+def call_with_groups(estimator: Any, method: str, groups: Any, *arguments: Any) -> Any:
+    """Call a method, and route the groups to every part that has asked for them."""
+    if groups is not None:
+        with config_context(enable_metadata_routing=True):
+            if _consumes_groups(estimator, method):
+                return getattr(estimator, method)(*arguments, groups=groups)
+    return getattr(estimator, method)(*arguments)
+
+
+def _consumes_groups(estimator: Any, method: str) -> bool:
+    try:
+        return bool(get_routing_for_object(estimator).consumes(method, ["groups"]))
+    except NotImplementedError:  # It can route nothing.
+        return False
 
 
 def _request_groups(part: Any) -> None:
+    """Ask for the groups on behalf of a part that takes them and has not refused."""
     is_candidate = hasattr(part, "set_fit_request") and not isinstance(part, type)
     if is_candidate and has_fit_parameter(part, "groups"):
         request = get_routing_for_object(part)

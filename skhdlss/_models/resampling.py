@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,8 @@ from .._classifiers import InseparableWarning, plan_of
 from .._data import Matrix, Sample, make_folds, read_matrix, read_sample, wrap
 from .._fitting import Resampler, WorseThanChanceWarning
 from .._utils import Array, clone_replacing
-from .pullback import decision_scores, input_weights, rule_scores
+from .pullback import decision_scores, input_weights, linear_scores
 from .refitting import refit, require_refittable, take_rows
-from .unwrapping import rule_input
 
 
 def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
@@ -72,12 +71,7 @@ class _Refitter:
         return refit(self.estimator, self.X, y, self.sample.groups, rows)
 
     def _held_out(self, codes: Array) -> Array:
-        sample, n_rows = self.sample.relabelled(codes), len(codes)
-        if sample.distinct.tied is not None:
-            # Other models cannot hold out part of a row, so tied copies go singly.
-            is_tied = sample.distinct.tied[sample.positions]
-            copies = np.where(is_tied, np.arange(n_rows) + n_rows, sample.copies)
-            sample = replace(sample, copies=copies).relabelled(codes)
+        sample = self.sample.relabelled(codes).untied()
         scores = np.full(sample.given.signs.shape, np.nan)
         for tested in make_folds(None, None, sample, False).given_tested[1:]:
             fitted, rows = self._fit(codes, ~tested), np.flatnonzero(tested)
@@ -85,7 +79,5 @@ class _Refitter:
         return scores
 
     def _projections(self, fitted: Any) -> Array:
-        weights = np.array([score.weights for score in rule_scores(fitted)])
-        lengths = np.linalg.norm(weights, axis=1, keepdims=True)
-        scores = read_matrix(rule_input(fitted, self.X)).centred().project(weights)
-        return scores / np.where(lengths, lengths, np.inf)
+        scores, lengths = linear_scores(fitted, self.X)
+        return scores / np.where(lengths, lengths, np.inf)[:, None]

@@ -1,5 +1,7 @@
 """One file a method: arrays or a space go in, and a solution comes out."""
 
+from .batches import additive_effects, floors, is_spread, matched, shrunken
+from .blend import Blender, Mixture, Verdict, prior_mixture
 from .bound_search import count_by_bound
 from .data_piling import solve_data_piling
 from .discriminant import (

@@ -46,7 +46,9 @@ class PlattLoss:
         totals = np.exp(-temperatures[:, None, None] * self.deficits).sum(axis=1)
         return np.log(totals) + temperatures[:, None] * self.target_deficits
 
-    def minimise(self, weights: Array, start: Array | None = None) -> Array:
+    def minimise(
+        self, weights: Array, start: Array | None = None, max_steps: int = _MAX_STEPS
+    ) -> Array:
         """Return each rule's temperature, for scores of about unit size.
 
         At the optimum, the mean deficit below the top score is the same under the
@@ -55,7 +57,7 @@ class PlattLoss:
         aim = np.maximum(self.target_deficits @ weights, 1e-300)
         low, high = np.zeros(len(aim)), np.full(len(aim), np.inf)
         found = np.ones(len(aim)) if start is None else start
-        for _ in range(_MAX_STEPS):
+        for _ in range(max_steps):
             mean, variance = self._moments(found, weights)
             low, high = np.where(mean > aim, (found, high), (low, found))
             step = np.minimum(mean / variance * np.log(mean / aim), 16 * (1 + found))

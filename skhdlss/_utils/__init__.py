@@ -13,5 +13,5 @@ from .arguments import (
 from .arrays import Array, row_blocks
 from .cloning import clone_replacing, seeded_clone
 from .extras import import_extra
-from .parallel import map_tasks
-from .threads import safe_blas, single_thread_blas, thread_map
+from .parallel import map_tasks, progress_bar
+from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas, thread_map

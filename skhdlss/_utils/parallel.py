@@ -25,10 +25,18 @@ def map_tasks(
     arrays in a task, not in a closure, so that joblib can share them.
     """
     runner = _CountingParallel(n_jobs)
-    if progress:
-        runner.bar = import_extra("tqdm.auto").tqdm(total=len(tasks), desc=description)
+    runner.bar = progress_bar(None, len(tasks), description, progress)
     with runner.bar if progress else nullcontext():
         return runner(delayed(function)(*task) for task in tasks)
+
+
+def progress_bar(
+    items: Any, total: int, description: str | None, is_shown: bool
+) -> Any:
+    """Count the items on a bar as they come, if one is wanted."""
+    if not is_shown:
+        return items
+    return import_extra("tqdm.auto").tqdm(items, total=total, desc=description)
 
 
 class _CountingParallel(Parallel):

@@ -15,7 +15,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_LARGEST_SMALL_SIDE = 2000
+LARGEST_SMALL_SIDE = 2000
 # OpenBLAS's threaded symmetric product, which its Cholesky factorisation calls too, can
 # crash from about 15,000 a side (NumPy issue 19685). One thread is safe.
 _LARGEST_THREADED_SIDE = 12_000
@@ -37,7 +37,7 @@ def _per_thread_blas() -> ThreadpoolController:
 
 def single_thread_blas(side: int = 0) -> AbstractContextManager[Any]:
     """Hold BLAS to one thread, unless matrices of this side are worth more."""
-    if _LARGEST_SMALL_SIDE < side <= _LARGEST_THREADED_SIDE:
+    if LARGEST_SMALL_SIDE < side <= _LARGEST_THREADED_SIDE:
         return nullcontext()
     is_held = _owner.locked() and not _per_thread_blas().lib_controllers
     return nullcontext() if is_held else _hold()

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import gen_batches
 
 from .. import _models, _utils
-from .._data import Sample, encode_column
-from .._fitting import WorseThanChanceWarning
+from .._data import Sample, encode_labels
+from .._fitting import WorseThanChanceWarning, one_against_rest
 from .._models import read_rows, refit, resampler_for, rule_scores
 from .._utils import Array, Seed, check_count, check_parameter, make_rng, map_tasks
 from ._resampling import even_groups, permute_labels
@@ -61,7 +61,7 @@ def diproperm(
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> PermutationResult:
-    """Test whether two classes differ, by refitting a direction to permuted labels.
+    """Test whether classes differ, by refitting a direction to permuted labels.
 
     With more features than rows any two groups can be separated, so a gap between
     them proves nothing. This test compares the gap with those that the same method
@@ -71,13 +71,15 @@ def diproperm(
     Parameters
     ----------
     estimator : estimator
-        A linear model, or a pipeline or search that ends in one. It is cloned, and
-        every step that reads the labels is refitted for each permutation. The normal
-        has length 1 in the coordinates that the last step sees.
+        A linear model or one of this library's blends, or a pipeline or search that
+        ends in one. It is cloned, and every step that reads the labels is refitted for
+        each permutation. The normal has length 1 in the coordinates that the last step
+        sees, or for a rule on ranks in standard deviations.
     X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
         The rows.
     y : array-like of shape (n_samples,)
-        Labels of two classes.
+        Labels of two or more classes. With more than two, the statistic is the mean of
+        those of each class against the rest, along that class's own direction.
     statistic : {"mean_difference", "t", "auc"}, default="mean_difference"
         The difference of the classes' mean projections on the unit normal; Welch's t
         of those projections; or the area under the ROC curve of held-out scores.
@@ -107,7 +109,7 @@ def diproperm(
     Raises
     ------
     ValueError
-        For more than two classes, a nonlinear model, rows that can be split in fewer
+        For a nonlinear model, rows that can be split in fewer
         than 20 ways, or ``statistic="t"`` where the training scores pile.
 
     See Also
@@ -147,7 +149,7 @@ def diproperm(
     rng = make_rng(random_state)
     estimator = _utils.seeded_clone(estimator, rng.integers(2**31 - 1))
     if blocks is not None:
-        blocks = encode_column(blocks, "blocks", np.shape(X)[0])
+        blocks = encode_labels(blocks, "blocks", np.shape(X)[0])[1]
     if groups is not None:
         sample = read_rows(X, y, groups)[1]
         if len(rows := even_groups(sample.given, blocks, rng)) < len(sample.y):
@@ -159,12 +161,11 @@ def diproperm(
             blocks = None if blocks is None else blocks[rows]
     estimator, X = _models.apply_label_free_steps(estimator, X)
     matrix, sample = read_rows(X, y, groups)
-    sample.given.require_two_classes("`diproperm`")
     labellings = permute_labels(sample.given, blocks, n_permutations, rng)
     _require_class_sizes(sample, statistic)
     # One real fit gives the estimator's own errors and warnings, and shows it linear.
     with warnings.catch_warnings(action="ignore", category=WorseThanChanceWarning):
-        rule_scores(refit(estimator, X, sample.y, sample.groups))
+        rule_scores(refit(estimator, X, sample.y, sample.groups), on_average=True)
 
     with resampler_for(estimator, X, matrix, sample) as resampler:
         size = resampler.task_size(held_out=statistic == "auc")
@@ -192,7 +193,10 @@ def _require_class_sizes(sample: Sample, statistic: str) -> None:
 
 def _measure(resampler: Any, statistic: str, labellings: Array) -> Array:
     score = resampler.held_out if statistic == "auc" else resampler.projections
-    return STATISTICS[statistic](score(labellings)[:, 0], labellings == 1)
+    scores = score(labellings)
+    positive = one_against_rest(labellings, scores.shape[1])
+    values = STATISTICS[statistic](scores.reshape(positive.shape), positive)
+    return values.reshape(len(labellings), -1).mean(axis=1)
 
 
 def _summarise(values: Array, statistic: str) -> PermutationResult:

@@ -58,7 +58,13 @@ def diagnose_geometry(X: ArrayLike, y: ArrayLike) -> GeometryReport:
     """
     matrix = read_matrix(X)
     sample = read_sample(matrix, y, None, None)
-    sample.given.require_two_classes("`diagnose_geometry`")
+    if sample.given.n_classes > 2:
+        pair = sample.given.classes[:2].tolist()
+        raise ValueError(
+            "`diagnose_geometry` compares two classes; `y` has "
+            f"{sample.given.n_classes}. Keep the rows of two, such as "
+            f"`np.isin(y, {pair})`, or set one against the rest: `y == {pair[0]!r}`."
+        )
     labels, n_features = sample.given, matrix.shape[1]
     sizes = np.bincount(labels.codes)
     if sizes.min() < 2 or sizes.max() < 4:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
+from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
-from .. import _utils
+from .. import _models, _utils
 from .._data import COLUMNS, Matrix, read_matrix, read_sample
 from .._models import input_weights, refit, resampler_for, without_names
 from .._utils import Array, Seed, check_count, check_number, make_rng, map_tasks
@@ -39,9 +40,10 @@ def rank_features(
     Parameters
     ----------
     estimator : estimator
-        A linear model, or a pipeline or search of affine steps that ends in one; see
-        :func:`~skhdlss.metrics.linear_direction`. A clone is fitted on all rows, and
-        one on each subsample.
+        A linear model or one of this library's blends, or a pipeline or search that
+        ends in one. A clone is fitted on all rows, and one on each subsample. If a step
+        is not affine, as a logarithm is not, its outputs are ranked in place of the
+        features; the steps up to it are then fitted once, on all rows.
     X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
         The rows.
     y : array-like of shape (n_samples,)
@@ -76,8 +78,12 @@ def rank_features(
         - ``sign_agreement``: the share of subsamples in which the weight has the same
           sign. A weight of 0 has no sign, and agrees with none.
         - ``top_k_frequency``: the share in which the feature is among the `top_k`.
+        - ``pattern``: the feature's covariance with the score (Haufe et al. 2014). A
+          large weight with a small pattern only cancels the noise of other features.
 
-        Its ``attrs`` hold "classes" and "top_k".
+        Its ``attrs`` hold "classes", "top_k", and "after_step": the name of the step
+        whose outputs were ranked, or None. For a rule on ranks, a weight is an average
+        over the feature's range.
 
     See Also
     --------
@@ -111,12 +117,23 @@ def rank_features(
         # The `columns` of an Arrow table are its data.
         is_arrow = hasattr(type(X), "column_names")
         feature_names = getattr(X, "column_names" if is_arrow else "columns", None)
-    X = without_names(estimator, X)
-    matrix = read_matrix(X)
-    sample = read_sample(matrix, y, None, groups)
+    inputs = without_names(estimator, X)
+    sample = _models.read_rows(inputs, y, groups)[1]
+    if n_subsamples:
+        _models.require_refittable(estimator)
+    fitted, after = refit(estimator, inputs, sample.y, sample.groups), None
+    if count := _models.count_nonlinear_steps(fitted):
+        steps, rule = _models.split_model(fitted)
+        inputs, feature_names = _outputs(steps[:count], inputs, feature_names)
+        estimator = fitted = (
+            Pipeline([*steps[count:], ("rule", rule)]) if steps[count:] else rule
+        )
+        after = steps[count - 1][0]
+    matrix = read_matrix(inputs)
+    sample = read_sample(matrix, y, None, groups) if count else sample
     rows, names = sample.given, _read_names(feature_names, matrix.shape[1])
 
-    weights = input_weights(refit(estimator, X, sample.y, sample.groups))
+    weights = input_weights(fitted)
     effects = weights * _deviations(matrix, np.ones((1, len(rows.codes)), dtype=bool))
     columns = {
         "weight": weights,
@@ -127,7 +144,7 @@ def rank_features(
         masks = draw_subsamples(rows, subsample, n_subsamples, rng)
         size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
         signs = np.sign(effects).astype(np.int8)
-        with resampler_for(estimator, X, matrix, sample) as resampler:
+        with resampler_for(estimator, inputs, matrix, sample) as resampler:
             cuts = gen_batches(n_subsamples, size)
             tasks = [(resampler, matrix, masks[cut], signs, top_k) for cut in cuts]
             counts = map_tasks(
@@ -135,6 +152,7 @@ def rank_features(
             )
         shares = np.sum(counts, axis=0) / n_subsamples
         columns["sign_agreement"], columns["top_k_frequency"] = shares
+    columns["pattern"] = _covariances(matrix, _models.linear_scores(fitted, inputs)[0])
 
     tables = [
         pandas.DataFrame(
@@ -146,8 +164,36 @@ def rank_features(
     ranking = tables[0]
     if len(tables) > 1:
         ranking = pandas.concat(tables, keys=classes, names=["class"])
-    ranking.attrs = {"classes": classes, "top_k": top_k}
+    ranking.attrs = {"classes": classes, "top_k": top_k, "after_step": after}
     return ranking
+
+
+def _outputs(steps: list[tuple[str, Any]], X: Any, names: Any) -> tuple[Any, Any]:
+    """Pass X through fitted steps, and return the result with its columns' names."""
+    names = _read_names(names, np.shape(X)[1]).to_numpy()
+    for _, step in steps:
+        width, X = len(names), step.transform(_models.shielded(step, X))
+        if hasattr(step, "get_feature_names_out"):
+            labels = getattr(step, "feature_names_in_", names.astype(str))
+            given = dict(zip(labels, names, strict=True))
+            named = [
+                given.get(each, each) for each in step.get_feature_names_out(labels)
+            ]
+            names = _read_names(named, X.shape[1]).to_numpy()
+        elif X.shape[1] != width:
+            names = _read_names(getattr(X, "columns", None), X.shape[1]).to_numpy()
+    return X, names
+
+
+def _covariances(matrix: Matrix, scores: Array) -> Array:
+    """Return each column's covariance with each score, where it has a value."""
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    found = matrix.centred(by_column=True).combine(scores) / (matrix.shape[0] - 1)
+    if (gaps := np.flatnonzero(np.isnan(found[0]))).size:
+        values = np.ma.masked_invalid(matrix.take(gaps, COLUMNS).dense())
+        centred = (values - values.mean(axis=0)).filled(0.0)
+        found[:, gaps] = scores @ centred / np.maximum(values.count(axis=0) - 1, 1)
+    return found
 
 
 def _read_names(names: Any, n_features: int) -> "pd.Index":

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import gammaln
 
 from .._data import Labels
 from .._utils import Array
@@ -45,10 +46,12 @@ def _unit_labels(rows: Labels, blocks: Array | None) -> tuple[Array, Array]:
 def permute_labels(
     rows: Labels, blocks: Array | None, n_permutations: int, rng: np.random.Generator
 ) -> Array:
-    """Return the two-class codes as given and then permuted, one labelling a row."""
+    """Return the codes as given and then permuted, one labelling a row."""
     units, (codes, blocks) = rows.units, _unit_labels(rows, blocks)
     _require_enough_splits(codes, blocks)
-    labellings = _shuffle(codes.astype(np.int8), blocks, 1 + n_permutations, rng)
+    labellings = _shuffle(
+        codes.astype(np.min_scalar_type(codes.max())), blocks, 1 + n_permutations, rng
+    )
     labellings[0] = codes
     return labellings.take(units, axis=1)
 
@@ -103,20 +106,20 @@ def _by_unit(values: Array, units: Array, message: str) -> Array:
 
 
 def _require_enough_splits(codes: Array, blocks: Array) -> None:
-    sizes = np.bincount(blocks)
-    positives = np.bincount(blocks[codes == 1], minlength=len(sizes))
-    # Swapping the two classes whole gives the same split.
-    mirrors = 2 if (2 * positives == sizes).all() else 1
-    n_labellings = 1
-    for size, chosen in zip(sizes.tolist(), positives.tolist(), strict=True):
-        n_labellings *= math.comb(size, min(chosen, size - chosen, _FEWEST_SPLITS))
-        if n_labellings >= mirrors * _FEWEST_SPLITS:
-            return
-    n_splits = n_labellings // mirrors
+    table = np.zeros((codes.max() + 1, blocks.max() + 1), dtype=int)
+    np.add.at(table, (codes, blocks), 1)
+    # Swapping whole classes that have the same sizes in every block gives the same
+    # split.
+    twins = np.unique(table, axis=0, return_counts=True)[1]
+    logarithm = (gammaln(table.sum(axis=0) + 1) - gammaln(table + 1).sum(axis=0)).sum()
+    n_splits = round(math.exp(min(logarithm - gammaln(twins + 1).sum(), 20)))
+    if n_splits >= _FEWEST_SPLITS:
+        return
+    sizes, counts = table.sum(axis=0), " + ".join(map(str, table.sum(axis=1)))
     within = f" within their {len(sizes)} blocks" if len(sizes) > 1 else ""
     raise ValueError(
-        f"Too few rows to permute: {len(codes) - codes.sum()} + {codes.sum()} rows or "
+        f"Too few rows to permute: {counts} rows or "
         f"groups can be split in only {n_splits} way(s){within}, so no p-value could "
         f"be below {1 / n_splits:.2g}. The test needs {_FEWEST_SPLITS} ways, which "
-        "3 + 4 rows or 6 pairs give. Only blocks that hold both classes count."
+        "3 + 4 rows or 6 pairs give. Only blocks that hold two classes count."
     )

@@ -19,12 +19,12 @@ from skhdlss import (
 from skhdlss._data import _dense, _matrix, wrap
 from skhdlss._data._copies import first_copies
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
-from tests.helpers import INSEPARABLE, SIX, assert_close, classes, name, traced
+from tests.helpers import BLENDS, INSEPARABLE, SIX, assert_close, classes, name, traced
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
 
 MODELS = [
-    *(kind() for kind in SIX),
+    *(kind() for kind in SIX + BLENDS),
     DWDCV(Cs=2),
     DWD(kernel="rbf"),
     HardMarginSVM(selection=12, intercept_rule="corrected"),
@@ -135,21 +135,21 @@ def test_float32_is_not_copied(model, large):
         assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 0.5 * X.nbytes
 
 
-@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize("kind", SIX + BLENDS)
 def test_sparse_input_stays_sparse(kind):
     X = sparse.random_array((300, 100_000), density=0.001, format="csr", rng=0)
-    assert (
-        peak_bytes(lambda: kind().fit(X, np.arange(300) % 2).predict(X))
-        < 0.15 * 8 * 300 * 100_000
-    )
+    peak = peak_bytes(lambda: kind().fit(X, np.arange(300) % 2).predict(X))
+    # A blend holds about a hundred numbers a column, for its knots and its folds.
+    assert peak < (0.4 if kind in BLENDS else 0.15) * 8 * 300 * 100_000
 
 
-@pytest.mark.parametrize("kind", SIX)
+@pytest.mark.parametrize("kind", SIX + BLENDS)
 @pytest.mark.parametrize("signal", [0.3, 6])
 def test_tall_data_needs_no_matrix_of_all_pairs(kind, signal):
     X, y = classes([15_000, 15_000], 10, signal=signal)
     model = kind()
-    assert peak_bytes(lambda: model.fit(X, y)) < 30e6
+    # All pairs would take 7.2 GB.
+    assert peak_bytes(lambda: model.fit(X, y)) < (200e6 if kind in BLENDS else 30e6)
     assert model.score(X, y) > MeanDifference().fit(X, y).score(X, y) - 0.01
 
 

@@ -351,7 +351,6 @@ ROWS = np.arange(20)
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"y": ROWS % 3}, "two classes; `y` has 3"),
         ({"y": ROWS * 0}, "one class"),
         ({"y": np.arange(200) % 2}, r"X\.T"),
         ({"X": np.full((20, 200), np.nan)}, "NaN"),

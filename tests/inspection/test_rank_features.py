@@ -14,15 +14,17 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 from sklearn.svm import SVC
 
 from skhdlss import (
     DWD,
+    AutoDiscriminant,
     HardMarginSVM,
     HDLSSGeometricGenerator,
     MeanDifference,
     NaiveBayesLDA,
+    SignatureClassifier,
 )
 from skhdlss.inspection import rank_features
 
@@ -68,6 +70,21 @@ def test_a_planted_sparse_signal_is_recovered(estimator):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("steps", [[], [StandardScaler()]], ids=len)
+@pytest.mark.parametrize(
+    "blend", [AutoDiscriminant(), SignatureClassifier(n_features=3)]
+)
+def test_a_blend_on_ranks_is_ranked_by_its_mean_slopes(blend, steps, n_classes):
+    X, y = np.random.default_rng(0).normal(size=(60, 300)), np.arange(60) % n_classes
+    X[:, :3] += 3 * (y[:, None] == [0, 1, 1])
+    ranking = rank(make_pipeline(*steps, blend), X, y, top_k=3)
+    top = (ranking.loc[1] if n_classes > 2 else ranking)[:3].sort_index()
+    assert top.index.tolist() == ["x0", "x1", "x2"]
+    assert (top["weight"][1:] > 0).all()
+    assert_allclose(top["weight_per_sd"], top["weight"] * X[:, :3].std(axis=0, ddof=1))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("n_features", [8, 200])
 @pytest.mark.parametrize(
     "estimator", [MeanDifference(), DWD(), NaiveBayesLDA()], ids=str
@@ -89,6 +106,7 @@ def test_every_column_is_that_of_real_refits(wide, estimator, n_features, n_clas
         "rank": 1 + np.argsort(np.argsort(-np.abs(effects))),
         "sign_agreement": (np.sign(refits) == np.sign(effects)).mean(axis=0),
         "top_k_frequency": (np.argsort(np.argsort(-np.abs(refits))) < 4).mean(axis=0),
+        "pattern": np.cov(weights @ X.T, X.T)[: len(weights), len(weights) :],
     }
     ranking = rank(estimator, X, y, 22, top_k=4, feature_names=range(X.shape[1]))
     assert ranking["rank"].tolist() == [*range(1, X.shape[1] + 1)] * len(weights)
@@ -133,6 +151,25 @@ def test_a_pipelines_weights_are_the_slopes_of_its_scores(wide, last, n_classes)
         assert not unused["sign_agreement"].any()
 
 
+@pytest.mark.parametrize("step", [FunctionTransformer(np.arcsinh), Normalizer()])
+def test_the_outputs_of_a_nonlinear_step_are_ranked_by_name(wide, step):
+    X, y = pd.DataFrame(wide[0]).add_prefix("gene"), wide[1]
+    rest = StandardScaler(), DWD()
+    ranking = rank(make_pipeline(step, *rest), X, y)
+    outputs = pd.DataFrame(np.array(step.fit_transform(X)), columns=X.columns)
+    assert_frame_equal(ranking, rank(make_pipeline(*rest), outputs, y))
+    assert ranking.attrs["after_step"] == type(step).__name__.lower()
+
+
+def test_a_feature_that_only_cancels_noise_has_a_weight_but_no_pattern():
+    rng, y = np.random.default_rng(0), np.arange(4000) % 2
+    X = rng.normal(size=(4000, 1)) + 0.1 * rng.normal(size=(4000, 2))
+    X[:, 0] += y
+    ranking = rank(AutoDiscriminant(ranks=False), X, y, 0).sort_index()
+    assert ranking["weight"].iloc[1] / ranking["weight"].iloc[0] < -0.9
+    assert abs(ranking["pattern"].iloc[1] / ranking["pattern"].iloc[0]) < 0.1
+
+
 def test_a_step_may_choose_columns_by_name(wide):
     X = pd.DataFrame(wide[0], columns=NAMES)
     choice = make_column_transformer(("passthrough", ["x7", "x3"]))
@@ -144,8 +181,8 @@ def test_the_units_of_a_column_do_not_change_a_standardised_ranking(wide):
     X, y = wide
     model, scales = make_pipeline(StandardScaler(), DWD()), np.logspace(-4, 4, 200)
     assert_frame_equal(
-        rank(model, X * scales, y).drop(columns="weight"),
-        rank(model, X, y).drop(columns="weight"),
+        rank(model, X * scales, y).drop(columns=["weight", "pattern"]),
+        rank(model, X, y).drop(columns=["weight", "pattern"]),
     )
 
 
@@ -162,7 +199,7 @@ def test_constant_columns_come_last_and_copies_are_listed_together(wide):
     X[:, 0] += 5 * y
     X[:, 1], X[:, 2] = X[:, 0], 0.1
     ranking = rank(DWD(), X, y, top_k=1)
-    assert ranking.loc["x2"].tolist()[1:] == [0, 200, 0, 0]
+    assert ranking.loc["x2"].tolist()[1:] == [0, 200, 0, 0, 0]
     assert ranking.loc[["x0", "x1"], "top_k_frequency"].tolist() == [1, 1]
 
 
@@ -192,7 +229,7 @@ def test_a_frozen_model_is_ranked_only_without_subsamples(wide):
     X, y = wide
     fitted = DWD().fit(X[:10], y[:10])
     ranking = rank(FrozenEstimator(fitted), X, y, 0)
-    assert list(ranking) == ["weight", "weight_per_sd", "rank"]
+    assert list(ranking) == ["weight", "weight_per_sd", "rank", "pattern"]
     assert_array_equal(ranking.loc[NAMES, "weight"], fitted.coef_[0])
     with pytest.raises(ValueError, match="Frozen"):
         rank(FrozenEstimator(fitted), X, y)
@@ -204,7 +241,6 @@ def test_a_frozen_model_is_ranked_only_without_subsamples(wide):
         ({"estimator": DWD(kernel="rbf")}, "linear kernel"),
         ({"estimator": DWD(kernel="rbf"), "y": np.arange(20) % 3}, "no linear"),
         ({"estimator": SVC(kernel="linear"), "y": np.arange(20) % 3}, "OneVsRest"),
-        ({"estimator": make_pipeline(Normalizer(), DWD())}, "'normalizer'.*affine"),
         ({"feature_names": ["a"]}, r"shape \(200,\); got \(1,\)"),
         ({"subsample": 1}, "`subsample` must be"),
         ({"top_k": 0}, "`top_k` must be"),

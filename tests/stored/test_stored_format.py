@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from skhdlss.export import to_panel
 from tests.stored.record import as_input, outputs, table
 
 RECORDS = pickle.loads((Path(__file__).parent / "format_1.pickle").read_bytes())
@@ -39,3 +40,13 @@ def test_a_new_fit_has_every_released_attribute_as_plain_data(name):
     assert state.keys() <= fitted.keys()
     for value in fitted.values():
         assert isinstance(value, np.ndarray | int | float | str | None)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_released_classifier_has_the_later_methods_too(name):
+    stored = pickle.loads(RECORDS[name][0])
+    X, _, new = table(len(stored.classes_))
+    coordinates = stored.transform(as_input(stored, new, X))
+    assert coordinates.shape == (len(new), len(stored.classes_) - 1)
+    if stored.selection:
+        assert to_panel(stored).n_features_in_ == stored.get_support().sum()

@@ -1,0 +1,100 @@
+"""The classifier that needs no tuning."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from .._fitting import RIDGES, WEIGHTINGS, Blend, Problem
+from .._utils import Array, import_extra
+from ._blended import BlendedClassifier
+from ._docs import shared_docs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@shared_docs
+class AutoDiscriminant(BlendedClassifier):
+    """Average many linear rules by how well each predicts held-out rows.
+
+    The rules run from data piling to the mean difference, on the values as given and on
+    their ranks, and from all features to a few. Give it raw data: it needs no scaler
+    and no tuning. Classes count equally, whatever their sizes. See :ref:`auto`.
+
+    Parameters
+    ----------
+    $blend_parameters
+
+    Attributes
+    ----------
+    rule_shares_, rule_losses_ : ndarray of shape (n_views, 5, 7)
+        Each rule's share of the blend, and its held-out log loss, by view, weighting
+        and ridge. :meth:`rule_table` names them.
+    $blend_attributes
+
+    See Also
+    --------
+    SignatureClassifier : Uses only a few features.
+    skhdlss.plot.BlendDisplay : Shows which rules the blend relies on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhdlss import AutoDiscriminant
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.lognormal(size=(260, 3000)), np.arange(260) % 2
+    >>> X[:, :5] *= 1 + 5 * y[:, None]
+    >>> model = AutoDiscriminant().fit(X[:60], y[:60])
+    >>> model.score(X[60:], y[60:]) > 0.9
+    True
+    >>> sorted(model.feature_importances_.argsort()[-5:].tolist())
+    [0, 1, 2, 3, 4]
+    """
+
+    def __init__(
+        self,
+        *,
+        ranks: bool = True,
+        priors: str | ArrayLike = "uniform",
+        cv: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.ranks = ranks
+        self.priors = priors
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _rule(self) -> Blend:
+        return Blend(self.ranks)
+
+    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
+        super()._store(problem, fit, coef)
+        shape = -1, len(WEIGHTINGS), len(RIDGES)
+        self.rule_shares_ = fit.mixture.shares.reshape(shape)
+        self.rule_losses_ = fit.mixture.losses.reshape(shape)
+
+    def rule_table(self) -> "pd.DataFrame":
+        """List the rules with their shares and held-out losses. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each rule, with the columns `view` ("values" or "ranks"),
+            `weighting` (of the features: "equal", then ever sparser), `ridge`, `share`
+            and `log_loss`. The loss counts the classes equally, and is against Platt's
+            targets, so it is never 0.
+        """
+        check_is_fitted(self)
+        pandas, views = (
+            import_extra("pandas"),
+            ["values", "ranks"][: len(self.rule_shares_)],
+        )
+        names = ["view", "weighting", "ridge"]
+        index = pandas.MultiIndex.from_product([views, WEIGHTINGS, RIDGES], names=names)
+        columns = {"share": self.rule_shares_, "log_loss": self.rule_losses_}
+        table = {name: np.ravel(values) for name, values in columns.items()}
+        return pandas.DataFrame(table, index=index).reset_index()

@@ -1,0 +1,271 @@
+"""Remove the differences between batches."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+
+from .._classifiers import DWD
+from .._data import encode_labels, read_classes, read_new_matrix, read_training_matrix
+from .._fitting import WorseThanChanceWarning
+from .._solvers import additive_effects, floors, is_spread, matched, shrunken
+from .._utils import Array, check_parameter
+from ._dense import finite_values
+
+# The mean of fewer rows than this is mostly their classes, and not their batch.
+_LEAST_NEW_ROWS = 5
+
+
+class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Move each batch of rows onto a reference, so that one model suits them all.
+
+    It learns at :meth:`fit` and applies at :meth:`transform`, so it leaks nothing in
+    cross-validation. A batch that it has seen keeps its stored estimates. A new one is
+    estimated from the rows given, on the assumption that it has about the reference's
+    mix of classes. With metadata routing it asks for `batch` by default. See
+    :ref:`cohorts`.
+
+    Parameters
+    ----------
+    method : {"location_scale", "dwd"}, default="location_scale"
+        "location_scale" gives each column of a batch the reference's mean and variance.
+        The batches of :meth:`fit` have their estimates shrunk across the columns, as in
+        ComBat. A new batch does not, and its zeros stay zeros. "dwd"
+        slides a batch along the DWD direction between it and the reference, until
+        their mean projections meet.
+    reference : label, default=None
+        The batch that stays as it is. None is the average of all batches for
+        "location_scale", and the largest batch for "dwd".
+
+    Attributes
+    ----------
+    batches_ : ndarray of shape (n_batches,)
+        The batches seen in :meth:`fit`, sorted; empty if none was given.
+    shifts_, scales_ : ndarray of shape (n_batches, n_features)
+        A row of a batch becomes ``(x - shifts_) / scales_``.
+    means_, deviations_ : ndarray of shape (n_features,)
+        The means and standard deviations that a new batch is given.
+    floors_, floor_shares_ : ndarray of shape (n_features,)
+        For "location_scale", the reference's least values, and the share of its rows
+        that have them.
+    reference_rows_ : ndarray
+        For "dwd", a copy of the reference's rows.
+    n_features_in_ : int
+        The number of features seen in :meth:`fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+
+    References
+    ----------
+    Johnson, Li and Rabinovic (2007), "Adjusting batch effects in microarray expression
+    data using empirical Bayes methods". Benito et al. (2004), "Adjustment of systematic
+    microarray data biases".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhdlss.preprocessing import BatchAdjuster
+    >>> rng = np.random.default_rng(0)
+    >>> X, X_new = rng.normal(size=(40, 500)), 3 * rng.normal(size=(30, 500)) + 7
+    >>> adjuster = BatchAdjuster().fit(X, batch=["first"] * 40)
+    >>> adjusted = adjuster.transform(X_new, batch=["second"] * 30)
+    >>> round(abs(float(adjusted.mean()))), round(float(adjusted.std()))
+    (0, 1)
+    """
+
+    __metadata_request__fit: ClassVar = {"batch": True}
+    __metadata_request__transform: ClassVar = {"batch": True}
+
+    def __init__(
+        self, *, method: str = "location_scale", reference: Any = None
+    ) -> None:
+        self.method = method
+        self.reference = reference
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None
+    ) -> Self:
+        """Estimate the reference, and the effect of each batch.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,), default=None
+            Classes. With them, batches are compared within classes, so a batch that is
+            rich in one class keeps that class's signal.
+        batch : array-like of shape (n_samples,), default=None
+            Each row's batch; give one label throughout for a single cohort. With None,
+            the step changes nothing.
+
+        Returns
+        -------
+        self
+            The fitted step.
+        """
+        check_parameter("method", self.method, ["location_scale", "dwd"])
+        values = finite_values(read_training_matrix(self, X, y), self)
+        if batch is None:
+            self.batches_ = np.empty(0)
+            return self
+        batches, codes = encode_labels(batch, "batch", len(values))
+        classes = (
+            np.zeros_like(codes) if y is None else read_classes(y, values.shape)[1]
+        )
+        sizes, reference = np.bincount(codes), self._reference(batches, codes)
+        if sizes.min() < 2:
+            raise ValueError(
+                f"The batch {batches.tolist()[sizes.argmin()]!r} has one row, so its "
+                "effect cannot be estimated. Drop it, or merge it with another."
+            )
+        means, class_effects = _effects(values, codes, classes)
+        residuals = values - means[codes]
+        if classes.any():
+            residuals -= class_effects[classes]
+        squares = (codes == np.arange(len(sizes))[:, None]) @ np.square(residuals)
+        counted = sizes * (
+            1 if reference is None else np.arange(len(sizes)) == reference
+        )
+        self.means_ = counted @ means / counted.sum()
+        within = squares[counted > 0].sum(axis=0) / counted.sum()
+        between = np.bincount(classes) @ class_effects**2 / len(classes)
+        self.deviations_ = np.sqrt(within + between)
+
+        self.shifts_, self.scales_ = np.zeros(means.shape), np.ones(means.shape)
+        for code in set(range(len(sizes))) - {reference}:
+            if self.method == "dwd":
+                own, others = (
+                    means[k] + residuals[codes == k] for k in (code, reference)
+                )
+                self.shifts_[code] = _slide(own, others)
+            else:
+                summary = means[code], squares[code], sizes[code], np.sqrt(within)
+                self.shifts_[code], self.scales_[code] = self._location_scale(*summary)
+        if self.method == "dwd":
+            rows = values[codes == reference]
+            self.reference_rows_ = rows + (self.means_ - rows.mean(axis=0))
+        else:
+            self.floors_, self.floor_shares_ = floors(values, counted[codes] > 0)
+        self.batches_ = batches
+        return self
+
+    def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
+        """Adjust each row for its batch. No labels are used.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows.
+        batch : array-like of shape (n_samples,), default=None
+            Each row's batch, if :meth:`fit` had any. A batch that it did not see needs
+            five rows or more here, and is estimated anew in each call.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            A new array, or a frame after ``set_output``.
+        """
+        values = finite_values(read_new_matrix(self, X), self)
+        if not len(self.batches_):
+            return values.copy()
+        if batch is None:
+            raise ValueError(
+                "BatchAdjuster was fitted with `batch`, so `transform` needs it too. "
+                "In a Pipeline, enable metadata routing and pass `batch` to `predict`."
+            )
+        labels, codes = encode_labels(batch, "batch", len(values))
+        known = {label: place for place, label in enumerate(self.batches_.tolist())}
+        adjusted = np.empty(values.shape)
+        for code, label in enumerate(labels.tolist()):
+            rows = values[codes == code]
+            if label in known:
+                rows -= self.shifts_[known[label]]
+                rows /= self.scales_[known[label]]
+            else:
+                rows = self._adjust_new(rows, label)
+            adjusted[codes == code] = rows
+        return adjusted
+
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None
+    ) -> Array:
+        """Fit, and adjust the training rows.
+
+        Parameters
+        ----------
+        X, y, batch : array-like
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            As from :meth:`transform`.
+        """
+        return self.fit(X, y, batch).transform(X, batch)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "batches_")
+
+    def _reference(self, batches: Array, codes: Array) -> int | None:
+        if self.reference is None:
+            needs_one = self.method == "dwd" or len(batches) == 1
+            return int(np.bincount(codes).argmax()) if needs_one else None
+        if self.reference not in batches.tolist():
+            raise ValueError(
+                f"`reference={self.reference!r}` is not among the batches, "
+                f"{batches.tolist()}."
+            )
+        return batches.tolist().index(self.reference)
+
+    def _adjust_new(self, rows: Array, label: Any) -> Array:
+        if len(rows) < _LEAST_NEW_ROWS:
+            raise ValueError(
+                f"The batch {label!r} is new, and has too few rows to estimate its "
+                f"effect: {len(rows)}, where it needs at least {_LEAST_NEW_ROWS}. Pass "
+                "all of its rows in one call."
+            )
+        if self.method == "dwd":
+            return rows - _slide(rows, self.reference_rows_)
+        return matched(
+            rows, self.means_, self.deviations_, self.floors_, self.floor_shares_
+        )
+
+    def _location_scale(
+        self, means: Array, squares: Array, n_rows: int, units: Array
+    ) -> tuple[Array, Array]:
+        """Return a batch's shift and scale, from its means and its sums of squares.
+
+        A column that is constant in the batch or the reference, as one that was filled
+        in is, says nothing of the others. It is only moved to the reference's mean.
+        """
+        offsets, scales = means - self.means_, np.ones(len(means))
+        deviations = np.sqrt(squares / (n_rows - 1))
+        varies = is_spread(deviations, means) & is_spread(units, self.means_)
+        units = units[varies]
+        shifts, variances = shrunken(
+            offsets[varies] / units, (deviations[varies] / units) ** 2, n_rows
+        )
+        offsets[varies], scales[varies] = shifts * units, np.sqrt(variances)
+        return offsets + self.means_ * (1 - scales), scales
+
+
+def _effects(values: Array, batches: Array, classes: Array) -> tuple[Array, Array]:
+    try:
+        return additive_effects(values, batches, classes)
+    except np.linalg.LinAlgError as error:
+        raise ValueError(
+            "The batches are confounded with the classes: some batches share no class "
+            "with the others, so their effect cannot be told from a class's. No "
+            "adjustment can mend that; collect batches that mix the classes."
+        ) from error
+
+
+def _slide(rows: Array, reference: Array) -> Array:
+    """Return the part of the gap between two sets' means along their DWD direction."""
+    sides = np.arange(len(rows) + len(reference)) < len(rows)
+    with warnings.catch_warnings(action="ignore", category=WorseThanChanceWarning):
+        normal = DWD().fit(np.vstack([rows, reference]), sides).coef_[0]
+    gap = rows.mean(axis=0) - reference.mean(axis=0)
+    return normal * (gap @ normal) / (normal @ normal or 1.0)

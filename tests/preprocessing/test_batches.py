@@ -1,0 +1,187 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, train_test_split
+from sklearn.pipeline import make_pipeline
+
+from skhdlss import DWD, AutoDiscriminant
+from skhdlss.preprocessing import AbsentFeaturesWarning, AlignFeatures, BatchAdjuster
+from tests.helpers import assert_close, classes
+from tests.populations import KINDS, population
+
+either_method = pytest.mark.parametrize("method", ["location_scale", "dwd"])
+
+
+@pytest.fixture(autouse=True)
+def routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+def in_batches(X, batch, seed=0):
+    rng, shape = np.random.default_rng(seed), (batch.max() + 1, X.shape[1])
+    return (
+        X * rng.lognormal(0, 0.3, shape)[batch]
+        + X.std(0) * rng.normal(size=shape)[batch]
+    )
+
+
+@pytest.fixture
+def study():
+    X, y = classes([24, 24], 150, signal=0.5)
+    batch = np.repeat([0, 1, 2], [10, 22, 16])
+    return in_batches(X, batch), y, batch
+
+
+def combat(X, batch, reference):
+    """Section 3 of Johnson, Li and Rabinovic (2007), without covariates."""
+    frame = pd.DataFrame(X)
+    residuals = (frame - frame.groupby(batch).transform("mean")).to_numpy()
+    base = slice(None) if reference is None else batch == reference
+    mean, sd = X[base].mean(0), np.sqrt(np.mean(residuals[base] ** 2, 0))
+    Z = (X - mean) / sd
+    for label in set(batch) - {reference}:
+        z = Z[batch == label]
+        n, g_hat, d_hat = len(z), z.mean(0), z.var(0, ddof=1)
+        m, s2, t2 = d_hat.mean(), d_hat.var(ddof=1), g_hat.var(ddof=1)
+        shape, scale, d = (2 * s2 + m**2) / s2, (m * s2 + m**3) / s2, d_hat
+        for _ in range(100):
+            g = (n * t2 * g_hat + d * g_hat.mean()) / (n * t2 + d)
+            d = (scale + np.square(z - g).sum(0) / 2) / (n / 2 + shape - 1)
+        Z[batch == label] = (z - g) / np.sqrt(d)
+    return Z * sd + mean
+
+
+@pytest.mark.parametrize("reference", [None, 1])
+def test_location_and_scale_is_combat(study, reference):
+    X, _, batch = study
+    found = BatchAdjuster(reference=reference).fit_transform(X, batch=batch)
+    assert_close(found, combat(X, batch, reference), 1e-6)
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_dwd_slides_a_batch_until_the_mean_projections_meet(study, is_seen):
+    X, batch = study[0][:32], study[2][:32]
+    known = slice(None) if is_seen else batch == 1
+    found = (
+        BatchAdjuster(method="dwd")
+        .fit(X[known], batch=batch[known])
+        .transform(X, batch)
+    )
+    normal = DWD().fit(X, batch).coef_[0]
+    normal /= np.linalg.norm(normal)
+    gap = (X[batch == 0].mean(0) - X[batch == 1].mean(0)) @ normal
+    assert_close(found, X - np.outer(batch == 0, gap * normal), 1e-6)
+
+
+@either_method
+def test_a_known_batch_is_adjusted_row_by_row_and_nothing_is_changed(method, study):
+    X, y, batch = study
+    X.flags.writeable, names = False, np.array(["Oslo", "Lima", "Pune"])[batch]
+    adjuster = BatchAdjuster(method=method).fit(X, y, names)
+    assert_array_equal(
+        adjuster.transform(X[:1], names[:1]), adjuster.transform(X, names)[:1]
+    )
+    with pytest.raises(
+        ValueError, match=r"'Kyiv' is new.*4, where it needs at least 5"
+    ):
+        adjuster.transform(X[:4], ["Kyiv"] * 4)
+    with pytest.raises(ValueError, match="needs it too"):
+        adjuster.transform(X)
+    assert_array_equal(adjuster.fit(X, y).transform(X, names), X)
+
+
+@either_method
+def test_labels_keep_the_signal_of_a_batch_that_is_rich_in_one_class(method):
+    rng, batch = np.random.default_rng(0), np.repeat([0, 1], 100)
+    y = np.repeat([0, 1, 0, 1], [90, 10, 10, 90])
+    X = 0.5 * rng.normal(size=(200, 50)) + y[:, None] + np.outer(batch, np.full(50, 3))
+
+    def gap(labels):
+        found = BatchAdjuster(method=method).fit_transform(X, labels, batch)
+        return found[y == 1].mean() - found[y == 0].mean()
+
+    assert gap(y) == pytest.approx(1, abs=0.1)
+    assert gap(None) < 0.5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_new_batch_of_any_kind_is_classified_about_as_well_as_the_first(kind):
+    draw, y = population(kind, 2, 200, 0.6, 0), np.arange(60) % 2
+    model = make_pipeline(BatchAdjuster(), AutoDiscriminant())
+    model.fit(draw(y), y, batch=[0] * 60)
+    new = draw(y)
+    shifted = in_batches(new, np.zeros(60, int))
+    untouched = np.mean(model.predict(new, batch=[0] * 60) == y)
+    assert np.mean(model.predict(shifted, batch=[1] * 60) == y) > untouched - 0.07
+
+
+def test_a_new_batch_gets_the_reference_moments_and_keeps_its_zeros():
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 40, 4))
+    X[:30, 2:] = new[:25, 2] = 0
+    X[:, 2:], new[:, 2], new[:, 1], new[:, 3] = abs(X[:, 2:]), abs(new[:, 2]), 7, 0
+    found = BatchAdjuster().fit(X, batch=[0] * 40).transform(3 * new + 1, [1] * 40)
+    assert_close(found.mean(0)[:2], X.mean(0)[:2])
+    assert_close(found.std(0, ddof=1), X.std(0) * [1, 0, 1, 0])
+    assert_array_equal(found[:, 2:] == 0, new[:, 2:] == 0)
+
+
+@pytest.mark.filterwarnings("ignore::skhdlss.WorseThanChanceWarning")
+@either_method
+def test_a_search_on_held_out_batches_finds_no_signal_where_there_is_none(method):
+    rng, batch, scores = np.random.default_rng(0), np.repeat(np.arange(4), 20), []
+    y = np.tile(np.arange(20), 4) < np.repeat([4, 7, 13, 16], 20)
+    model = make_pipeline(
+        BatchAdjuster(method=method),
+        DWD(intercept_rule="held_out").set_fit_request(groups=True),
+    )
+    search = GridSearchCV(model, {"dwd__q": [1]}, cv=LeaveOneGroupOut())
+    for seed in range(6):
+        X = in_batches(rng.normal(size=(80, 300)), batch, seed)
+        scores.append(search.fit(X, y, batch=batch, groups=batch).best_score_)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.07)
+
+
+def test_a_shifted_cohort_with_absent_genes_is_classified(real):
+    losses = []
+    for name in "golub", "khan", "alon", "christensen", "shipp":
+        X, y = real(name)
+        X = pd.DataFrame(X).add_prefix("gene")
+        X, new, y, truth = train_test_split(
+            X, y, test_size=0.5, stratify=y, random_state=0
+        )
+        model = make_pipeline(AlignFeatures(), BatchAdjuster(), AutoDiscriminant())
+        model.fit(X, y, batch=[0] * len(X))
+        moved = new * 0 + in_batches(new.to_numpy(), np.zeros(len(new), int))
+        with pytest.warns(AbsentFeaturesWarning):
+            found = model.predict(
+                moved.sample(frac=0.7, axis=1, random_state=0), batch=[1] * len(new)
+            )
+        losses.append(
+            np.mean(model.predict(new, batch=[0] * len(new)) == truth)
+            - np.mean(found == truth)
+        )
+    assert np.mean(losses) < 0.04
+
+
+@pytest.mark.parametrize(
+    ("options", "changes", "message"),
+    [
+        ({}, {"y": np.repeat([0, 1], [10, 38])}, "confounded"),
+        ({}, {"batch": np.arange(48) > 0}, "False has one row"),
+        ({}, {"batch": [0, 1]}, "`batch` needs one value a row"),
+        ({}, {"batch": [None, *"a" * 47]}, "missing"),
+        ({}, {"X": np.full((48, 3), np.nan)}, "NaN"),
+        ({}, {"X": sparse.eye_array(48)}, "sparse"),
+        ({"reference": 7}, {}, r"`reference=7`.*\[0, 1, 2\]"),
+        ({"method": "combat"}, {}, "`method` must be"),
+    ],
+)
+def test_errors_name_their_cause(study, options, changes, message):
+    arguments = dict(zip(["X", "y", "batch"], study, strict=True)) | changes
+    with pytest.raises(ValueError, match=message):
+        BatchAdjuster(**options).fit(**arguments)
