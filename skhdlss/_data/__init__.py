@@ -1,7 +1,7 @@
 """The only code that knows how X is stored; labels, weights, groups and folds."""
 
 from ._blocks import Pieces
-from ._folds import Folds, make_folds
+from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
 from ._matrix import COLUMNS, PREFETCH_SIZE, ROWS, Matrix, check_square_side, widen
 from ._read import is_lazy, read_matrix, read_new_matrix, read_training_matrix, wrap

@@ -140,3 +140,13 @@ def _stratify_groups(groups: Array, codes: Array) -> tuple[Array, Array, Array]:
     sizes = holds.sum(axis=0)
     by_rarity = np.lexsort((holds.argmax(axis=0), sizes))
     return groups, by_rarity[holds[:, by_rarity].argmax(axis=1)], sizes
+
+
+def shuffled_tests(labels: Labels, n_folds: int, rng: np.random.Generator) -> Array:
+    """Deal the rows in a random order; return whether each fold tests each row."""
+    order = np.argsort(
+        rng.permutation(labels.units.max() + 1)[labels.units], kind="stable"
+    )
+    turns = np.empty_like(order)
+    turns[order] = _deal(labels.codes[order], labels.units[order], n_folds)[0]
+    return turns == np.unique(turns)[:, None]

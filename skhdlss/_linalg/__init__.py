@@ -9,4 +9,4 @@ from .moments import ColumnSummary, RowParts, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
 from .ridge_path import RidgePath, RidgeProblem, ridge_problem, shared_products
-from .space import Space, check_scale, median_distance
+from .space import Solver, Space, check_scale, median_distance

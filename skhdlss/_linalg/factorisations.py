@@ -38,7 +38,9 @@ def cholesky(matrix: Array) -> Array:
 @_sized_threads
 def inverse_root(factor: Array) -> Array:
     """Return T with TTᵀ the inverse of the matrix that has this Cholesky factor."""
-    return np.triu(linalg.lapack.dtrtri(factor, lower=1)[0].T)
+    root = linalg.lapack.dtrtri(factor, lower=1)[0].T
+    np.copyto(root, 0.0, where=np.tri(len(root), k=-1, dtype=bool))
+    return root
 
 
 @_sized_threads

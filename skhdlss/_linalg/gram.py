@@ -12,8 +12,8 @@ from .._utils import Array, single_thread_blas
 from .deletion import Changes, dual_changes
 from .factorisations import eigenpairs, eigenvalues
 from .least_squares import LeastSquares, fit_by_gram
-from .space import Space, check_scale
-from .systems import GramSystem
+from .space import Solver, Space, check_scale
+from .systems import GramSystem, IterativeSystem
 
 if TYPE_CHECKING:
     from .coordinates import CoordinateSpace
@@ -23,6 +23,8 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _LARGE_RIDGE = 1e7
 # Near copies lie a hundred times closer than other rows; this is the square.
 _NEAR = 1e-4
+# With fewer rows than this, a factorisation is quicker than conjugate gradients.
+_LEAST_ITERATIVE = 800
 
 
 class GramSpace(Space):
@@ -76,10 +78,13 @@ class GramSpace(Space):
         return coefficients
 
     def project(self, vectors: Array) -> Array:
+        if vectors.ndim == 2 and len(vectors) <= 2:
+            # A matrix product would first copy the whole matrix.
+            return (vectors[:, None] @ self.matrix)[:, 0]
         return vectors @ self.matrix
 
     def inner(self, left: Array, right: Array) -> Array:
-        return left @ (self.matrix @ right.T)
+        return left @ self.project(right).T
 
     def norm_bound(self, vector: Array) -> float:
         hidden = _EPSILON * self.scale * vector.dot(vector)
@@ -104,6 +109,19 @@ class GramSpace(Space):
         if "_exact" not in vars(self):
             self._exact = GramSystem(self.matrix, ridge)
         return self._exact
+
+    def rough_solver(self) -> Solver:
+        is_iterative = self.n_rows >= _LEAST_ITERATIVE
+
+        def solve(ridge: Array, vectors: Array, totals: Array) -> tuple[Array, Array]:
+            nonlocal is_iterative
+            if is_iterative:
+                with suppress(np.linalg.LinAlgError):
+                    return IterativeSystem(self.matrix, ridge).solve(vectors, totals)
+            is_iterative = False  # The later systems would be no easier.
+            return self.factor(ridge).solve(vectors, totals)
+
+        return solve
 
     def interpolate(self, targets: Array, support: Array) -> tuple[Array, Array, Array]:
         dual, intercept = self.factor(np.where(support, 0.0, np.inf)).fit(targets)

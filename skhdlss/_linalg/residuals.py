@@ -67,7 +67,14 @@ class Residuals:
         """Return WWᵀ."""
         if self.products is None:
             self.products = self.matrix.gram(self.scales)
-        return self._centre(self._centre(self.products).T)
+        # Centring both sides within classes takes off a matrix of low rank.
+        members, means = self.labels.members, self._shares @ self.products
+        half = means - (means @ self._shares.T)[:, self.labels.codes] / 2
+        gram = np.vstack([half, members]).T @ np.vstack([members, half])
+        np.subtract(self.products, gram, out=gram)
+        gram *= self._roots
+        gram *= self._roots[:, None]
+        return gram
 
     def correlations(self) -> Array:
         """Return WᵀW."""

@@ -6,9 +6,10 @@ entry per column. So each algorithm is written once.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from .systems import CoordinateSystem, GramSystem
 if TYPE_CHECKING:
     from .coordinates import CoordinateSpace
     from .gram import GramSpace
+
+# From a ridge, vectors and their totals, to vectors and intercepts.
+Solver = Callable[[Array, Array, Any], tuple[Array, Array]]
 
 # Squares of squared lengths must stay within float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-140, 1e140
@@ -76,6 +80,10 @@ class Space(ABC):
     @abstractmethod
     def factor(self, ridge: Array) -> GramSystem | CoordinateSystem:
         """Factorise ridge regression with an intercept and row weights 1/`ridge`."""
+
+    def rough_solver(self) -> Solver:
+        """Return `factor(ridge).solve` for a run of Newton steps, to a few digits."""
+        return lambda ridge, *right: self.factor(ridge).solve(*right)
 
     @abstractmethod
     def interpolate(self, targets: Array, support: Array) -> tuple[Array, Array, Array]:

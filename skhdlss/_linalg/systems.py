@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from .._data import Matrix
 from .._utils import Array, safe_blas
@@ -18,6 +19,10 @@ from .factorisations import cholesky, eigenpairs, inverse_root
 
 # What rounding can add to a column's scatter, or take from it, as a share.
 _SCATTER_ROUNDING = 1e-13
+# The relative residual that suffices for a step of Newton's method.
+_ROUGH = 3e-3
+# A factorisation costs about one step of conjugate gradients for so many rows.
+_ROWS_A_STEP = 30
 
 
 class GramSystem:
@@ -73,6 +78,44 @@ class GramSystem:
     def solve(self, vectors: Array, totals: Array) -> tuple[Array, Array]:
         """Solve for right-hand sides whose `totals` are their coefficients' sums."""
         return self.fit(vectors * self.ridge)
+
+
+class IterativeSystem(GramSystem):
+    """The same solved roughly, by conjugate gradients, for finite positive ridges.
+
+    `LinAlgError` means that it would take longer than a factorisation.
+    """
+
+    def __init__(self, gram: Array, ridge: Array) -> None:
+        self.gram, self.ridge = gram, ridge
+        # The unknowns are scaled to a unit diagonal, and kept at right angles to
+        # `edge`.
+        self._scales = (np.abs(gram.diagonal()) + ridge) ** -0.5
+        self._edge = self._scales / np.linalg.norm(self._scales)
+
+    def fit(self, targets: Array) -> tuple[Array, Array]:
+        """Return the vector and intercept that fit each row of `targets`."""
+        vectors = np.apply_along_axis(self._vector, -1, targets)
+        residuals = targets - np.apply_along_axis(self._times, -1, vectors)
+        return vectors, np.average(residuals, axis=-1, weights=self._scales**2)
+
+    def _times(self, vector: Array) -> Array:
+        return self.gram @ vector + self.ridge * vector
+
+    def _scaled(self, values: Array) -> Array:
+        values = values * self._scales
+        return values - self._edge * (self._edge @ values)
+
+    def _vector(self, targets: Array) -> Array:
+        def product(unknowns: Array) -> Array:
+            return self._scaled(self._times(unknowns * self._scales))
+
+        operator = LinearOperator(self.gram.shape, product, dtype=np.float64)
+        most = len(targets) // _ROWS_A_STEP
+        found, failed = cg(operator, self._scaled(targets), rtol=_ROUGH, maxiter=most)
+        if failed:
+            raise np.linalg.LinAlgError("Conjugate gradients did not converge.")
+        return found * self._scales
 
 
 class SpectralSystem(GramSystem):

@@ -15,8 +15,9 @@ from .refitting import (
     call_with_groups,
     refit,
     require_refittable,
+    shared_inputs,
     take_rows,
     without_names,
 )
 from .resampling import read_rows, resampler_for
-from .unwrapping import rule_input, shielded, split_model
+from .unwrapping import final_rule, rule_input, shielded, split_model

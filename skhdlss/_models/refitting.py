@@ -77,6 +77,13 @@ def without_names(estimator: Any, X: Any) -> Any:
     return X
 
 
+def shared_inputs(estimators: list[Any], X: Any) -> list[Any]:
+    """Return `without_names` for each model, from one conversion."""
+    takers = [each for each in estimators if _ignores_names(each)]
+    plain = without_names(takers[0], X) if takers else X
+    return [plain if _ignores_names(each) else X for each in estimators]
+
+
 def _ignores_names(estimator: Any) -> bool:
     if type(estimator) is Pipeline:
         return all(_ignores_names(step) for _, step in estimator.steps)

@@ -21,10 +21,12 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
     try:
         matrix = read_matrix(X)
     except (TypeError, ValueError):
-        if not hasattr(X, "columns"):
+        shape = np.shape(X)
+        if not (hasattr(X, "columns") or len(shape) == 1):
             raise
-        # A pipeline may encode or drop columns of text. If not, its fit says so.
-        matrix = wrap(np.broadcast_to(np.arange(X.shape[0])[:, None], X.shape))
+        # A pipeline may encode or drop text. If not, its fit says so.
+        places = np.arange(shape[0])[:, None]
+        matrix = wrap(np.broadcast_to(places, (*shape, 1)[:2]))
     return matrix, read_sample(matrix, y, None, groups)
 
 

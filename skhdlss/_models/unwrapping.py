@@ -33,6 +33,16 @@ def split_model(fitted: Any) -> tuple[Steps, Any]:
     return [], fitted
 
 
+def final_rule(fitted: Any, kind: type) -> Any:
+    """Return the last step of a fitted model, which must be of this kind."""
+    if not isinstance(rule := split_model(fitted)[1], kind):
+        raise ValueError(
+            f"The model must be a fitted {kind.__name__}, or end in one; got "
+            f"{type(rule).__name__}."
+        )
+    return rule
+
+
 def rule_input(fitted: Any, X: Any) -> Any:
     """Return X as the last step of a fitted model sees it."""
     for _, step in split_model(fitted)[0]:

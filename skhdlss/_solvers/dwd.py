@@ -25,7 +25,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from .._data import Labels
-from .._linalg import Space
+from .._linalg import Solver, Space
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import solve_cone_program
@@ -156,11 +156,11 @@ def solve_dwd(
 def _newton(
     space: Space, loss: Loss, tol: float, max_iter: int, start: Any = None
 ) -> Solution:
-    point, n_iter = _Point(space, loss, *(start or _ridge_start(space, loss))), 0
-    damping = _STEP_DAMPING
+    solve, damping, n_iter = space.rough_solver(), _STEP_DAMPING, 0
+    point = _Point(space, loss, *(start or _ridge_start(space, solve, loss)))
     with suppress(np.linalg.LinAlgError):
         while n_iter < max_iter:
-            direction = _direction(space, point, damping * point.gap**0.5)
+            direction = _direction(space, solve, point, damping * point.gap**0.5)
             step, following = _line_search(space, loss, point, *direction)
             # Full steps that gain little are damped too much, as in Marquardt's method.
             if step < 1 or following.gap > point.gap / 2:
@@ -175,11 +175,14 @@ def _newton(
     return _solution(space, loss, point, n_iter)
 
 
-def _ridge_start(space: Space, loss: Loss) -> tuple[Array, float]:
+def _ridge_start(space: Space, solve: Solver, loss: Loss) -> tuple[Array, float]:
     """Start from a ridge fit of the signs, which in high dimension separates them."""
     signs = loss.signs
     shares = side_shares(signs, loss.weights) * (len(signs) / 2)
-    normal, intercept = space.factor(0.1 * space.scale / shares).fit(signs)
+    ridge = 0.1 * space.scale / shares
+    normal, intercept = solve(
+        ridge, space.combine(signs / ridge), np.sum(signs / ridge)
+    )
     length = space.norm_bound(normal)
     if length * space.scale**0.5 < _SHORTEST_STEP:  # The class means coincide.
         return 0 * normal, 0.0
@@ -193,16 +196,21 @@ def _ridge_start(space: Space, loss: Loss) -> tuple[Array, float]:
     return normal * factor, float(intercept * factor)
 
 
-def _direction(space: Space, point: _Point, damping: float) -> tuple[Array, float]:
+def _direction(
+    space: Space, solve: Solver, point: _Point, damping: float
+) -> tuple[Array, float]:
     """Return Newton's change in w and b, within the constraint linearised at w."""
     normal, curvature = point.normal, point.damped_curvature(max(damping, _ROUNDING))
     penalty = max(point.penalty, _ROUNDING * curvature.max() * point.unit**2)
-    system = space.factor(penalty / np.maximum(curvature, 1e-30 * curvature.max()))
     # The free step, and the one that a unit of the constraint's multiplier takes back.
-    vectors, intercepts = system.solve(
-        np.array([point.negative_gradient / penalty, normal]),
+    # On the sphere they nearly cancel, so it is their difference that is solved for.
+    vectors, intercepts = solve(
+        penalty / np.maximum(curvature, 1e-30 * curvature.max()),
+        np.array([point.negative_gradient / penalty - normal, normal]),
         np.array([point.forces.sum() / penalty, 0.0]),
     )
+    vectors[0] += vectors[1]
+    intercepts[0] += intercepts[1]
     free, restoring, squared = space.inner(np.array([*vectors, normal]), normal)
     excess = free - (1 - squared) / 2
     multiplier = excess / restoring if excess > 0 and restoring > 0 else 0.0

@@ -11,7 +11,7 @@ from .arguments import (
     unit_vector,
 )
 from .arrays import Array, row_blocks
-from .cloning import clone_replacing, seeded_clone
+from .cloning import clone_replacing, seed_splitter, seeded_clone
 from .extras import import_extra
 from .parallel import map_tasks, progress_bar
 from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas, thread_map

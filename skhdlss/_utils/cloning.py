@@ -24,7 +24,15 @@ def seeded_clone(estimator: Any, seed: Any) -> Any:
     """
     estimator = clone_replacing(estimator, "random_state", None, int(seed))
     for value in estimator.get_params().values():
-        is_splitter = hasattr(value, "get_n_splits")
-        if is_splitter and getattr(value, "random_state", 0) is None:
-            value.random_state = int(seed)  # The clone has its own copy.
+        seed_splitter(value, seed)  # The clone has its own copy.
     return estimator
+
+
+def seed_splitter(splitter: Any, seed: Any) -> Any:
+    """Give this seed to a splitter that has none, in place, and return the splitter."""
+    if (
+        hasattr(splitter, "get_n_splits")
+        and getattr(splitter, "random_state", 0) is None
+    ):
+        splitter.random_state = int(seed)
+    return splitter

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from .. import _models
-from .._data import read_matrix
-from .._fitting import by_row
+from .._data import Labels, read_matrix
+from .._fitting import by_row, discriminant_axes
 from .._linalg import Space, row_space
 from .._models import decision_scores, read_rows, rule_input, rule_scores
 from .._utils import Array
@@ -18,7 +18,8 @@ def score_sets(
 ) -> tuple[Array, dict[str, Array], dict[str, Array]]:
     """Return the classes, and the scores and labels of each set of rows by name.
 
-    `test` is None or a pair of X and y. Scores are shaped as by `decision_function`.
+    `test` is None or a pair of X and y; that y may be None. Scores are shaped as by
+    `decision_function`.
     """
     rows = read_rows(X, y, groups)[1].given
     classes, rule = rows.classes, _models.split_model(fitted)[1]
@@ -43,13 +44,30 @@ def score_sets(
     if test is not None:
         check_consistent_length(*test)
         scores["Test"] = by_row(decision_scores(fitted, test[0]))
-        labels["Test"] = column_or_1d(test[1], warn=True)
-        if unknown := set(labels["Test"].tolist()) - set(known):
-            raise ValueError(
-                f"`y_test` holds {unknown.pop()!r}, which is not among the model's "
-                f"classes {known}. Leave out those rows."
-            )
+        unknown = np.full(len(scores["Test"]), "Unlabelled")
+        labels["Test"] = (
+            unknown if test[1] is None else column_or_1d(test[1], warn=True)
+        )
     return classes, scores, labels
+
+
+def map_coordinates(
+    fitted: Any, scores: dict[str, Array], y: Array, tables: list[Any]
+) -> dict[str, Array]:
+    """Return two coordinates for the rows of each set of `score_sets`, but "Training".
+
+    `tables` are the training rows, and the test rows if there are any.
+    """
+    if scores["Training"].ndim == 1:
+        across = orthogonal_components(fitted, tables)
+        seconds = {"Held out": across[0], "Test": across[-1]}
+        return {name: np.c_[scores[name], seconds[name]] for name in list(scores)[1:]}
+    axes = getattr(_models.split_model(fitted)[1], "axes_", None)
+    if axes is None:
+        classes, codes = np.unique(y, return_inverse=True)
+        known = scores.get("Held out", scores["Training"]).T
+        axes = discriminant_axes(known, Labels(codes, np.ones(len(y)), classes))
+    return {name: scores[name] @ axes[:2].T for name in list(scores)[1:]}
 
 
 def orthogonal_components(fitted: Any, tables: list[Any]) -> list[Array]:

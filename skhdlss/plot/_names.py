@@ -26,6 +26,13 @@ def longest_line(names: Sequence[str]) -> int:
     return max(len(line) for name in names for line in name.split("\n"))
 
 
+def fit_names(figure: Any, names: Sequence[str], width: float, pitch: float) -> None:
+    """Size a new figure for a column of names, with `width` inches beside them."""
+    pitch += LINE_HEIGHT * max(name.count("\n") for name in names)
+    width += CHARACTER_WIDTH * longest_line(names)
+    figure.set_size_inches(max(width, 5.5), max(2.6, 1.3 + pitch * len(names)))
+
+
 def place_legend(
     ax: "Axes", handles: Sequence[Any], names: Sequence[object], owns_figure: bool
 ) -> "Legend":

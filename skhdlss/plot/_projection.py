@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from .._utils import Array, check_parameter, import_extra
-from ..inspection import orthogonal_components, score_sets
+from ..inspection import map_coordinates, orthogonal_components, score_sets
+from ._map import draw_map
 from ._names import place_legend, wrapped
 from ._style import GUIDE_COLOR, get_panels, plain, series_style
 
@@ -36,6 +37,10 @@ class ProjectionDisplay:
         The labels of each set.
     components : dict of str to ndarray, default=None
         A second coordinate for each score. With it, the display is a scatter plot.
+    coordinates : dict of str to ndarray of shape (n_rows, 2), default=None
+        With them, the display is one map of those sets of rows.
+    colors : dict of str to array-like, default=None
+        What colours the rows of each set in a map. None is their classes.
 
     Attributes
     ----------
@@ -44,7 +49,7 @@ class ProjectionDisplay:
     legend_ : matplotlib.legend.Legend
         The legend: below the panels of a new figure, else in the first panel.
     axes_ : list of matplotlib.axes.Axes
-        One panel for two classes, else one a class.
+        One panel for two classes or a map, else one a class.
     ax_ : matplotlib.axes.Axes
         The first panel.
     figure_ : matplotlib.figure.Figure
@@ -67,11 +72,15 @@ class ProjectionDisplay:
         scores: Mapping[str, Array],
         labels: Mapping[str, Array],
         components: Mapping[str, Array] | None = None,
+        coordinates: Mapping[str, Array] | None = None,
+        colors: Mapping[str, Any] | None = None,
     ) -> None:
         self.classes = classes
         self.scores = scores
         self.labels = labels
         self.components = components
+        self.coordinates = coordinates
+        self.colors = colors
 
     @classmethod
     def from_estimator(
@@ -85,6 +94,8 @@ class ProjectionDisplay:
         kind: str = "density",
         held_out: bool | None = None,
         groups: ArrayLike | None = None,
+        color: ArrayLike | None = None,
+        color_test: ArrayLike | None = None,
         ax: Any = None,
     ) -> Self:
         """Score a fitted model's training rows and unseen rows, and draw them.
@@ -93,22 +104,29 @@ class ProjectionDisplay:
         ----------
         estimator : fitted estimator
             A classifier with ``decision_function``, or a pipeline or search that ends
-            in one. It must be linear for ``kind="plane"``.
+            in one. It must be linear, or a blend, for a "plane" or a "map" of two
+            classes.
         X, y : array-like
             The rows and labels that it was fitted on.
         X_test, y_test : array-like, default=None
-            Other rows and their labels.
-        kind : {"density", "plane"}, default="density"
+            Other rows and their labels. A map takes new classes too, or no labels.
+        kind : {"density", "plane", "map"}, default="density"
             "density" draws the scores of each set of rows under their densities.
             "plane" draws the score against the training rows' first principal
             component orthogonal to the direction, as the last step sees them.
+            "map" draws all classes in one panel, on the first two coordinates of
+            ``transform``, and never draws training scores. For two classes it has the
+            axes of "plane".
         held_out : bool, default=None
-            Whether to draw held-out scores of the training rows, which only "density"
-            can. None means only if there are no test rows. They come from refitting
-            clones without sample weights, as for the "auc" of
+            Whether to draw held-out scores of the training rows, which "plane" cannot.
+            None means only if there are no test rows. They come from refitting clones
+            without sample weights, as for the "auc" of
             :func:`~skhdlss.inspection.diproperm`.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group are held out together.
+        color, color_test : array-like, default=None
+            For a map, a variable to colour the rows of X and of `X_test` by, such as
+            their batch or age. Markers still show the classes.
         ax : Axes or array-like of Axes, default=None
             As in :meth:`plot`.
 
@@ -117,8 +135,8 @@ class ProjectionDisplay:
         ProjectionDisplay
             The display, drawn.
         """
-        check_parameter("kind", kind, ["density", "plane"])
-        if (X_test is None) != (y_test is None):
+        check_parameter("kind", kind, ["density", "plane", "map"])
+        if (X_test is None) != (y_test is None) and (kind != "map" or X_test is None):
             raise ValueError("Give both `X_test` and `y_test`, or neither.")
         if held_out and kind == "plane":
             raise ValueError(
@@ -126,17 +144,32 @@ class ProjectionDisplay:
                 "Use kind='density', or pass `X_test` and `y_test`."
             )
         if held_out is None:
-            held_out = kind == "density" and X_test is None
+            held_out = kind != "plane" and X_test is None
+        if kind == "map" and not held_out and X_test is None:
+            raise ValueError("A map needs held-out scores or `X_test`.")
         test = None if X_test is None else (X_test, y_test)
         classes, scores, labels = score_sets(estimator, X, y, groups, held_out, test)
-        components = None
+        tables = [X] if X_test is None else [X, X_test]
+        extras: dict[str, Any] = {}
+        if kind == "map":
+            points = map_coordinates(estimator, scores, labels["Training"], tables)
+            extras = {
+                "coordinates": points,
+                "colors": _colors(points, color, color_test),
+            }
+        elif color is not None or color_test is not None:
+            raise ValueError("`color` and `color_test` are for kind='map'.")
+        elif unknown := set(labels.get("Test", classes).tolist()) - set(
+            classes.tolist()
+        ):
+            raise ValueError(
+                f"`y_test` holds {unknown.pop()!r}, which is not among the model's "
+                f"classes {classes.tolist()}. Leave out those rows, or use kind='map'."
+            )
         if kind == "plane":
-            tables = [X] if X_test is None else [X, X_test]
             across = orthogonal_components(estimator, tables)
-            components = dict(zip(scores, across, strict=True))
-        return cls(
-            classes=classes, scores=scores, labels=labels, components=components
-        ).plot(ax)
+            extras = {"components": dict(zip(scores, across, strict=True))}
+        return cls(classes=classes, scores=scores, labels=labels, **extras).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.
@@ -144,7 +177,7 @@ class ProjectionDisplay:
         Parameters
         ----------
         ax : Axes or array-like of Axes, default=None
-            One for two classes, else one a class. None makes a new figure.
+            One for two classes or a map, else one a class. None makes a new figure.
 
         Returns
         -------
@@ -152,9 +185,14 @@ class ProjectionDisplay:
             This display.
         """
         classes = np.asarray(self.classes).tolist()
-        self.axes_ = get_panels(ax, 1 if len(classes) == 2 else len(classes))
+        is_single = len(classes) == 2 or self.coordinates is not None
+        self.axes_ = get_panels(ax, 1 if is_single else len(classes))
         self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
         self.points_: dict[tuple[int, str, Any], Any] = {}
+        if self.coordinates is not None:
+            rows = self.coordinates, self.labels, self.colors
+            self.points_, self.legend_ = draw_map(self.ax_, classes, *rows, ax is None)
+            return self
         for number, panel in enumerate(self.axes_):
             self._draw_panel(panel, number, classes)
             panel.locator_params(axis="x", nbins=6)
@@ -201,6 +239,20 @@ class ProjectionDisplay:
             ax.set(xlim=grid[[0, -1]], ylim=(0.62 - len(names), 0.62))
         else:
             ax.set_ylabel("First orthogonal principal component")
+
+
+def _colors(
+    sets: Mapping[str, Array], color: Any, color_test: Any
+) -> dict[str, Any] | None:
+    if color is None and color_test is None:
+        return None
+    colors = {"Held out": color, "Test": color_test}
+    if any(colors[name] is None for name in sets):
+        raise ValueError(
+            "Colour every row that is drawn: `color` is for the held-out rows of X, "
+            "and `color_test` for `X_test`."
+        )
+    return colors
 
 
 def _column(values: Array, number: int) -> Array:

@@ -31,6 +31,7 @@ from skhdlss import (
 )
 from skhdlss._data import Matrix
 from skhdlss.inspection import diproperm
+from tests.helpers import BLENDS, classes
 
 
 def run(estimator, X, y, n_permutations=19, **options):
@@ -343,6 +344,43 @@ def test_the_progress_bar_is_optional(wide, capsys):
     assert not capsys.readouterr().err
     run(DWD(), *wide, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("estimator", [MeanDifference(), DWD()], ids=repr)
+def test_several_classes_average_the_gaps_of_each_against_the_rest(estimator):
+    X, y = classes([6, 8, 10], 100, signal=0.6)
+    coef = estimator.fit(X, y).coef_
+    gaps = [X[y == k].mean(axis=0) - X[y != k].mean(axis=0) for k in range(3)]
+    result = diproperm(estimator, X, y, n_permutations=99, random_state=0)
+    assert result.statistic == pytest.approx(
+        np.mean(np.vecdot(gaps, coef) / np.linalg.norm(coef, axis=1))
+    )
+    assert result.pvalue == 0.01
+
+
+@pytest.mark.parametrize("statistic", ["mean_difference", "t", "auc"])
+def test_several_classes_of_noise_are_rejected_once_in_twenty(statistic):
+    options = {"statistic": statistic, "n_permutations": 39}
+    pvalues = [
+        diproperm(
+            MeanDifference(),
+            *classes([5, 8, 11], 50, 0, seed=seed),
+            random_state=seed,
+            **options,
+        ).pvalue
+        for seed in range(300)
+    ]
+    assert 0.02 < np.mean(np.array(pvalues) <= 0.05) < 0.085
+
+
+@pytest.mark.parametrize("statistic", ["mean_difference", "auc"])
+@pytest.mark.parametrize("kind", BLENDS)
+def test_a_blend_finds_a_signal_and_not_noise(kind, statistic):
+    X, y = np.random.default_rng(0).normal(size=(30, 100)), np.arange(30) % 2
+    options = {"statistic": statistic, "n_permutations": 19, "random_state": 0}
+    assert diproperm(kind(), X, y, **options).pvalue > 0.05
+    X[:, :5] += 2 * y[:, None]
+    assert diproperm(kind(), X, y, **options).pvalue == 0.05
 
 
 ROWS = np.arange(20)

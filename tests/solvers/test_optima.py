@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from skhdlss import _solvers
+from skhdlss import DWD, _solvers
 from skhdlss._data import wrap
-from skhdlss._linalg import coordinate_space, row_space
+from skhdlss._linalg import coordinate_space, gram, row_space, systems
 from skhdlss._solvers import Loss, Settings, Solution
 from skhdlss._solvers.solution import first_certified
 from tests.helpers import assert_close, classes
+from tests.populations import population
 
 both_shapes = pytest.mark.parametrize("n_columns", [3, 30])
 
@@ -101,3 +102,18 @@ def test_ranking_breaks_ties_by_position_and_puts_nan_last():
     statistics = np.float32([0, np.nan, 2, 1, 2, 0, np.nan, 1e-40])
     order = _solvers.top_columns(statistics, 8)
     np.testing.assert_array_equal(order, [2, 4, 3, 7, 0, 5, 1, 6])
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "mostly zero", "spectra"])
+def test_conjugate_gradients_reach_the_optimum_that_factorisations_do(
+    kind, monkeypatch
+):
+    y = np.arange(300) % 3
+    X = population(kind, 3, 500, 0.3, 0)(y)
+    expected = DWD().fit(X, y)
+    monkeypatch.setattr(gram, "_LEAST_ITERATIVE", 0)
+    monkeypatch.setattr(systems, "_ROWS_A_STEP", 6)
+    found = DWD().fit(X, y)
+    assert found.duality_gap_ <= found.tol
+    assert_close(found.coef_, expected.coef_, 1e-6)
+    assert_close(found.held_out_scores_, expected.held_out_scores_, 1e-5)

@@ -1,0 +1,125 @@
+"""Which rules an `AutoDiscriminant` relies on."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from .._classifiers import AutoDiscriminant
+from .._models import final_rule
+from ._names import place_legend
+from ._style import GUIDE_COLOR, get_panels, series_style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LABELS = {
+    "weighting": "Weights: dense signal to sparse",
+    "ridge": "Ridge: data piling to mean difference",
+}
+
+
+class BlendDisplay:
+    """The blend's shares by weighting and by ridge, and the best held-out losses.
+
+    Weight on the left of the first panel means that many features carry the signal, and
+    on the right that a few do. The colours show whether ranks helped. Build a display
+    with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        What :meth:`skhdlss.AutoDiscriminant.rule_table` returned.
+    n_classes : int
+        It sets the loss of guessing.
+
+    Attributes
+    ----------
+    bars_ : dict
+        The ``BarContainer`` for "weighting" or "ridge", and each view.
+    lines_ : dict
+        The line of each view's least losses.
+    legend_ : matplotlib.legend.Legend
+        The views, with their total shares.
+    axes_ : list of matplotlib.axes.Axes
+        The three panels.
+    ax_ : matplotlib.axes.Axes
+        The first panel.
+    figure_ : matplotlib.figure.Figure
+        The figure they are in.
+
+    Examples
+    --------
+    >>> from skhdlss import AutoDiscriminant, HDLSSGeometricGenerator
+    >>> from skhdlss.plot import BlendDisplay
+    >>> X, y = HDLSSGeometricGenerator(c=0.2, random_state=0).sample(20, 20)
+    >>> list(BlendDisplay.from_estimator(AutoDiscriminant().fit(X, y)).lines_)
+    ['values', 'ranks']
+    """
+
+    def __init__(self, table: "pd.DataFrame", n_classes: int) -> None:
+        self.table = table
+        self.n_classes = n_classes
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+        """Draw a fitted blend.
+
+        Parameters
+        ----------
+        estimator : fitted estimator
+            An :class:`~skhdlss.AutoDiscriminant`, or a pipeline or search that ends in
+            one.
+        ax : array-like of Axes, default=None
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        BlendDisplay
+            The display, drawn.
+        """
+        rule = final_rule(estimator, AutoDiscriminant)
+        return cls(rule.rule_table(), len(rule.classes_)).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : array-like of Axes, default=None
+            Three axes. None makes a new figure.
+
+        Returns
+        -------
+        BlendDisplay
+            This display.
+        """
+        self.axes_ = by_weighting, losses, by_ridge = get_panels(ax, 3)
+        self.ax_, self.figure_ = by_weighting, by_weighting.figure
+        self.bars_, self.lines_, names = {}, {}, []
+        stacks: dict[str, Any] = {"weighting": 0, "ridge": 0}
+        for number, (view, rules) in enumerate(self.table.groupby("view", sort=False)):
+            style = series_style(number)
+            for key, panel in ("weighting", by_weighting), ("ridge", by_ridge):
+                shares = rules.groupby(key, sort=False)["share"].sum()
+                ticks = [
+                    f"{each:g}" if key == "ridge" else each for each in shares.index
+                ]
+                self.bars_[key, view] = panel.bar(
+                    ticks, shares, bottom=stacks[key], color=style["color"]
+                )
+                panel.set(xlabel=_LABELS[key], ylabel="Share of the blend", ylim=(0, 1))
+                stacks[key] += shares
+            least = rules.groupby("weighting", sort=False)["log_loss"].min()
+            (self.lines_[view],) = losses.plot(least.index, least, **style)
+            names.append(f"{view.capitalize()}: {rules['share'].sum():.0%}")
+        guess = losses.axhline(
+            np.log(self.n_classes), color=GUIDE_COLOR, linestyle="--"
+        )
+        losses.set(
+            xlabel=_LABELS["weighting"], ylabel="Least held-out log loss", ylim=0
+        )
+        losses.set_ylim(top=1.08 * losses.get_ylim()[1])
+        by_ridge.tick_params(axis="x", labelsize="small")
+        handles = [*self.lines_.values(), guess]
+        self.legend_ = place_legend(self.ax_, handles, [*names, "Guessing"], ax is None)
+        return self

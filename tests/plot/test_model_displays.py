@@ -1,0 +1,138 @@
+"""The blend, the signature, the comparison and the map."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skhdlss import DWD, AutoDiscriminant, SignatureClassifier
+from skhdlss.inspection import compare_classifiers
+from skhdlss.plot import (
+    BlendDisplay,
+    ComparisonDisplay,
+    ProjectionDisplay,
+    SignatureDisplay,
+)
+from tests.helpers import BLENDS, classes
+from tests.plot.test_inspection_displays import drawn
+
+
+def texts(legend):
+    return [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.parametrize("ranks", [True, False])
+def test_the_blends_bars_are_its_shares_and_its_lines_its_losses(wide, ranks):
+    model = make_pipeline(StandardScaler(), AutoDiscriminant(ranks=ranks)).fit(*wide)
+    display, rule = BlendDisplay.from_estimator(model), model[-1]
+    for number, view in enumerate(["values", "ranks"][: 1 + ranks]):
+        shares = rule.rule_shares_[number]
+        assert_allclose(display.bars_["weighting", view].datavalues, shares.sum(1))
+        assert_allclose(display.bars_["ridge", view].datavalues, shares.sum(0))
+        assert_allclose(
+            display.lines_[view].get_ydata(), rule.rule_losses_[number].min(1)
+        )
+    last = display.bars_["ridge", view]
+    assert sum(bar.get_y() + bar.get_height() for bar in last) == pytest.approx(1)
+
+
+def test_the_heat_map_holds_the_standardised_class_means_by_name():
+    X, y = classes([15, 15, 15], 100, signal=1)
+    X = pd.DataFrame(X).add_prefix("$_")
+    model = SignatureClassifier(n_features=7).fit(X, y)
+    display = SignatureDisplay.from_estimator(model)
+    display.figure_.draw_without_rendering()
+    names = [each.get_text()[1:] for each in display.axes_[1].get_yticklabels()]
+    expected = ((X - X.mean()) / X.std(ddof=0)).groupby(y).mean()[names]
+    assert_allclose(display.image_.get_array(), expected.T)
+    assert_allclose(display.line_.get_data(), [model.sizes_, 100 * model.size_errors_])
+
+
+@pytest.mark.parametrize(
+    ("display", "kind"),
+    list(zip([BlendDisplay, SignatureDisplay], BLENDS, strict=True)),
+)
+def test_a_display_draws_a_tiny_fit_and_refuses_another_model(display, kind, wide):
+    display.from_estimator(
+        kind().fit(np.eye(2), [0, 1])
+    ).figure_.draw_without_rendering()
+    with pytest.raises(ValueError, match=f"{kind.__name__}.*got DWD"):
+        display.from_estimator(DWD().fit(*wide))
+
+
+@pytest.mark.parametrize("differences", [False, True])
+def test_the_comparison_draws_each_interval_and_marks_the_worse_model(differences):
+    X, y = classes([40, 40], 1000, signal=0.3)
+    models = {"$all": DWD(), "one": DWD(selection=1), "ridge": RidgeClassifier()}
+    result = compare_classifiers(models, X, y, random_state=0)
+    display = ComparisonDisplay.from_result(result, differences=differences)
+    display.figure_.draw_without_rendering()
+    table = result.differences if differences else result.table
+    assert len(display.errorbars_) == 8
+    for (metric, name), (point, _, (bar,)) in display.errorbars_.items():
+        found = [point.get_xdata()[0], *bar.get_segments()[0][:, 0]]
+        assert_allclose(found, table.filter(like=metric).loc[name], atol=1e-12)
+        assert (point.get_marker() == "s") == (name == "one")
+
+
+def test_a_comparison_without_probabilities_has_two_panels(wide):
+    axes = plt.subplots(1, 2)[1]
+    display = ComparisonDisplay.from_estimator(RidgeClassifier(), *wide, ax=axes)
+    assert display.axes_ == list(axes)
+
+
+@pytest.mark.parametrize("kind", [DWD, *BLENDS])
+def test_the_map_has_the_coordinates_of_transform(kind):
+    X, y = classes([12, 12, 12, 12], 100, signal=1)
+    model, names = kind().fit(X[:40], y[:40]), np.where(y[40:] == 0, 9, y[40:])
+    display = ProjectionDisplay.from_estimator(
+        model, X[:40], y[:40], X_test=X[40:], y_test=names, kind="map", held_out=True
+    )
+    assert_allclose(drawn(display, "Test", names), model.transform(X[40:])[:, :2])
+    held_out = model.held_out_scores_ @ model.axes_[:2].T
+    assert_allclose(drawn(display, "Held out", y[:40]), held_out)
+    assert texts(display.legend_) == ["0", "1", "2", "3", "9", "Held out", "Test"]
+
+
+def test_the_map_of_any_model_of_three_classes_keeps_its_scores_distances():
+    X, y = classes([12, 12, 12], 100, signal=1)
+    model = RidgeClassifier().fit(X, y)
+    display = ProjectionDisplay.from_estimator(model, X, y, X_test=X + 1, kind="map")
+    points = display.points_[0, "Test", "Unlabelled"].get_offsets()
+    assert_allclose(pdist(points.data), pdist(model.decision_function(X + 1)))
+
+
+@pytest.mark.parametrize("kind", [DWD, AutoDiscriminant])
+def test_a_map_may_be_coloured_by_batch_or_by_age(kind, wide):
+    X, y = wide
+    model, batch = kind().fit(X, y), np.repeat(["_a", "b"], 10)
+    display = ProjectionDisplay.from_estimator(model, X, y, kind="map", color=batch)
+    assert_allclose(drawn(display, "Held out", y)[:, 0], model.held_out_scores_)
+    paints = display.points_[0, "Held out", 1].get_facecolors()
+    assert_array_equal((paints == paints[0]).all(axis=1), batch[y == 1] == "_a")
+    assert texts(display.legend_) == ["0", "1", "_a", "b"]
+    age = pd.Series(np.arange(20.0), name="age")
+    display = ProjectionDisplay.from_estimator(model, X, y, kind="map", color=age)
+    assert display.figure_.axes[1].get_ylabel() == "age"
+    assert display.figure_.axes[1].get_ylim() == (0, 19)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"held_out": False}, "held-out scores or `X_test`"),
+        ({"color": [1, 2]}, "`color` needs one value a row"),
+        ({"color": range(20), "X_test": np.eye(2, 200)}, "`color_test`"),
+        ({"color": range(20), "kind": "density"}, "kind='map'"),
+    ],
+)
+def test_map_errors_name_their_cause(wide, options, message):
+    with pytest.raises(ValueError, match=message):
+        ProjectionDisplay.from_estimator(
+            DWD().fit(*wide), *wide, **{"kind": "map"} | options
+        )
