@@ -103,7 +103,7 @@ class NoveltyDetector(BaseEstimator):
         labels, rows = sample.distinct, sample.distinct_rows(matrix)
         largest = int(np.bincount(labels.codes).max())
         check_square_side(min(largest, matrix.shape[1]), matrix.shape)
-        ratios = self._fit_classes(rows, labels)
+        ratios = self._fit_classes(rows.prefetched(np.arange(rows.shape[1])), labels)
 
         known = np.flatnonzero(np.isfinite(ratios))
         order = known[np.argsort(ratios[known])]

@@ -69,6 +69,10 @@ class Case:
     def is_continuous(self):
         return len(np.unique(self.X)) == self.X.size
 
+    @property
+    def is_flat(self):
+        return np.linalg.matrix_rank(self.X) < min(self.X.shape)
+
     def fit(self, model, X=None, y=None):
         X, y = self.X if X is None else X, self.y if y is None else y
         return clone(model).fit(X, y, sample_weight=self.weights)
@@ -197,10 +201,12 @@ def test_units_change_nothing(model, case):
     shape = case.X.shape[1] if type(model) in LDAS else None
     scale = 10 ** case.rng.uniform(-4, 4, shape)
     offset = case.X.std() * 10 ** case.rng.uniform(0, 4)
-    moved = case.fit(model, (case.X + offset) * scale)
+    moved, new = case.fit(model, (case.X + offset) * scale), case.new
+    if isinstance(model, FactorModelLDA) and case.is_flat:
+        # Off the rows' flat, ψ = 1e-8 magnifies the rounding of X + offset itself.
+        new = case.rng.dirichlet(np.full(len(case.y), 0.1), 12) @ case.X
     assert_same_scores(
-        moved.predict_proba((case.new + offset) * scale),
-        case.fit(model).predict_proba(case.new),
+        moved.predict_proba((new + offset) * scale), case.fit(model).predict_proba(new)
     )
 
 

@@ -64,6 +64,10 @@ class DaskMatrix(Matrix):
             return part
         return _Prefetched(self._values, self._is_centred, self._shift, columns, part)
 
+    def prefetched_among(self, columns: Array) -> Matrix:
+        distinct = columns[np.sort(np.unique(columns, return_index=True)[1])]
+        return self.prefetched(np.sort(distinct[: PREFETCH_SIZE // self.shape[0]]))
+
     def loaded(self) -> Matrix:
         if self.shape[0] * self.shape[1] > PREFETCH_SIZE:
             return self

@@ -99,6 +99,10 @@ class Matrix(ABC):
         """Return the same values, ready for many gathers among these columns."""
         return self
 
+    def prefetched_among(self, columns: Array) -> "Matrix":
+        """Prefetch as many of these columns as there is room for, from the first."""
+        return self
+
     def loaded(self) -> "Matrix":
         """Return the same values, in the form that suits many products."""
         return self.cached()

@@ -158,6 +158,11 @@ class Problem:
         if chooses:
             choice = plan.selection, rule.bound_factors(labels)
             self.selection = select_columns(self.centred, labels, self.folds, *choice)
+            used = np.flatnonzero(self.selection.masks.any(axis=0))
+            if rule.needs_variances:
+                self.centred = self.centred.prefetched(used)
+            else:
+                self.matrix = matrix.prefetched(used)
 
     def labels_of(self, fold: int) -> Labels:
         """Return a fold's labels, in which the rows that it leaves out weigh 0."""

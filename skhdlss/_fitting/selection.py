@@ -1,6 +1,5 @@
 """Choose columns by their t statistics, for the full fit and for each fold."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from .._data import Folds, Labels, Matrix
 from .._linalg import ColumnSummary, RowParts, summarise
 from .._solvers import (
-    count_by_bound,
     count_by_higher_criticism,
+    counts_by_bound,
     take_turns,
     top_columns,
 )
@@ -38,9 +37,8 @@ def select_columns(
     summary = summarise(matrix, RowParts(labels, folds.weights, folds.tested))
     masks = np.zeros((len(summary.ratios), matrix.shape[1]), dtype=bool)
     if selection == "bound":
-        for score, count in enumerate(
-            _counts_by_bound(matrix, labels, summary, n_factors)
-        ):
+        counts = counts_by_bound(matrix, labels, summary, n_factors)
+        for score, count in enumerate(counts):
             for mask, ratios in zip(masks, summary.ratios[:, score], strict=True):
                 mask[top_columns(ratios, count)] = True
         return Selection(masks, summary)
@@ -49,13 +47,3 @@ def select_columns(
     for mask, ratios in zip(masks, summary.ratios, strict=True):
         mask[take_turns(ratios, selection)] = True
     return Selection(masks, summary)
-
-
-def _counts_by_bound(
-    matrix: Matrix, labels: Labels, summary: ColumnSummary, n_factors: int | None
-) -> Iterator[int]:
-    """Yield the count of each score's class against the rest."""
-    for code, signs in enumerate(labels.signs):
-        sides = Labels(1 * (signs > 0), labels.weights, np.arange(2))
-        two = summary if labels.n_classes == 2 else summary.against_rest(code)
-        yield count_by_bound(matrix, sides, two, n_factors)

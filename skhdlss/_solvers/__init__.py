@@ -2,7 +2,7 @@
 
 from .batches import additive_effects, floors, is_spread, matched, shrunken
 from .blend import Blender, Mixture, Verdict, prior_mixture
-from .bound_search import count_by_bound
+from .bound_search import counts_by_bound
 from .data_piling import solve_data_piling
 from .discriminant import (
     Discriminant,

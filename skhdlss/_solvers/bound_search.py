@@ -6,6 +6,7 @@ columns; its rows for the top m are then their working covariance Σ_R.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -18,15 +19,40 @@ from .ranking import top_columns
 
 _EVERY_COUNT_UP_TO = 50
 _GRID_RATIO = 1.5
+# The relative error in a correlation. Dividing by a specific variance magnifies it.
+_ROUNDING = 1e-11
 
 
-def count_by_bound(
+def counts_by_bound(
     matrix: Matrix, labels: Labels, summary: ColumnSummary, n_factors: int | None
+) -> list[int]:
+    """Return the best number of columns for each score's class against the rest.
+
+    The classes share one pass over the matrix, and one fetch of their best columns.
+    """
+    orders = [top_columns(ratios, matrix.shape[1]) for ratios in summary.ratios[0]]
+    matrix = matrix.prefetched_among(np.transpose(orders).ravel())
+    summaries = (
+        [summary]
+        if labels.n_classes == 2
+        else [summary.against_rest(code) for code in range(labels.n_classes)]
+    )
+    sides = [Labels(1 * (s > 0), labels.weights, np.arange(2)) for s in labels.signs]
+    residuals = list(map(partial(Residuals.standardised, matrix), sides, summaries))
+    along = matrix.combine(np.array(list(map(_leading_component, residuals, orders))))
+    search = partial(_best_count, n_factors)
+    return list(map(search, residuals, summaries, orders, along))
+
+
+def _best_count(
+    n_factors: int | None,
+    residuals: Residuals,
+    summary: ColumnSummary,
+    order: Array,
+    along: Array,
 ) -> int:
-    """Return the best number of columns for a two-class problem."""
+    """Search the counts of a two-class problem. Of equal ones, the smallest wins."""
     grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
-    order = top_columns(summary.ratios[0, 0], matrix.shape[1])
-    residuals = Residuals.standardised(matrix, labels, summary)
     model = fit_factor_model(find_components(residuals, n_factors))
     differences = (summary.means[1] - summary.means[0]) * np.sqrt(summary.precisions)
     separations = _separations(model, differences, order, grid)
@@ -39,7 +65,7 @@ def count_by_bound(
 
     traces, largest = grid.astype(np.float64), np.ones(len(grid))
     if is_diagonal := not len(model.loadings):
-        largest = _eigenvalue_floors(residuals, order, grid)
+        largest = _eigenvalue_floors(residuals, along, order, grid)
     for i, spectrum in enumerate(_spectra(residuals, model, order, grid), 1):
         traces[i - 1], largest[i - 1] = spectrum
         if is_diagonal and _EVERY_COUNT_UP_TO <= i < len(grid):
@@ -47,7 +73,9 @@ def count_by_bound(
             ceilings = merits(np.maximum.accumulate(largest))
             if max(ceilings[i:].max(), 0.0) < ceilings[:i].max():
                 break
-    return int(grid[np.argmax(merits(largest)[:i])])
+    found = merits(largest)[:i]
+    slack = abs(found.max()) * _ROUNDING / model.specific.min()
+    return int(grid[np.argmax(found >= found.max() - slack)])
 
 
 def candidate_counts(n_columns: int) -> Array:
@@ -75,16 +103,22 @@ def _separations(
     return totals
 
 
-def _eigenvalue_floors(residuals: Residuals, order: Array, grid: Array) -> Array:
+def _leading_component(residuals: Residuals, order: Array) -> Array:
+    """Return the first few columns' leading component, as a combination of rows."""
+    head = residuals.take(order[:_EVERY_COUNT_UP_TO])
+    component = head.project(eigenpairs(head.correlations(), 1)[1][0])
+    return residuals.on_rows(component / (np.linalg.norm(component) or 1.0))
+
+
+def _eigenvalue_floors(
+    residuals: Residuals, along: Array, order: Array, grid: Array
+) -> Array:
     """Bound the largest eigenvalue of the top columns' correlations from below.
 
-    It is at least the mean eigenvalue, and at least the variance along the leading
-    component of the first few columns.
+    It is at least the mean eigenvalue, and at least the variance along any unit
+    vector; `along` holds each column's product with one.
     """
-    head = residuals.take(order[:_EVERY_COUNT_UP_TO])
-    component = head.project(eigenpairs(head.correlations())[1][0])
-    component /= np.linalg.norm(component) or 1.0
-    along = np.cumsum(residuals.combine(component)[order] ** 2)[grid - 1]
+    along = np.cumsum((along * residuals.scales)[order] ** 2)[grid - 1]
     mean = np.cumsum(residuals.scales[order] > 0)[grid - 1] / max(residuals.freedom, 1)
     return np.maximum(np.maximum(along, mean), 1.0)
 

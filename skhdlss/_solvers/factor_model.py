@@ -24,7 +24,8 @@ _MAX_STEPS = 2000
 _FEW_COLUMNS, _FOLD_STEPS = 64, 10
 # Wide steps that are taken before a small R is formed after all.
 _PATIENCE = 100
-# The relative change in ψ at which a fit has settled; far below its sampling error.
+# The mean relative change in ψ at which a fit has settled; far below its sampling
+# error. A few columns that nearly make a factor of their own drift on at no gain.
 _TOLERANCE = 1e-4
 # Eigenvectors that are carried beyond the factors, so that a near tie can be resolved.
 _SPARE_VECTORS = 3
@@ -203,7 +204,7 @@ def alternate(
     trial, run, n_iter, converged = specific, 0, 0, False
     while n_iter < max_steps and not converged:
         previous, specific, n_iter = specific, steps.step(trial), n_iter + 1
-        is_settled = bool((abs(specific - trial) <= tolerance * trial).all())
+        is_settled = bool(np.mean(abs(specific - trial) / specific) <= tolerance)
         converged = is_settled and steps.is_still
         # These are projected gradient steps in ψ, so Nesterov's momentum applies,
         # restarted on a turn.

@@ -1,5 +1,6 @@
 """The problems as OSQP and Clarabel take them. They are imported on use."""
 
+import threading
 import warnings
 from typing import Any
 
@@ -26,6 +27,8 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "max_iter": 20_000,
     },
 }
+# Threads share the warning filters, so one would restore them under another.
+_FILTERS_LOCK = threading.Lock()
 
 
 def nearest_by_solver(points: Array, signs: Array, ridge: Array, solver: str) -> Array:
@@ -48,7 +51,7 @@ def nearest_by_solver(points: Array, signs: Array, ridge: Array, solver: str) ->
         A=sparse.csc_matrix(equalities),
         b=np.r_[np.zeros(n_columns), 1.0, 1.0],
     )
-    with warnings.catch_warnings():
+    with _FILTERS_LOCK, warnings.catch_warnings():
         # qpsolvers warns of any status but "solved"; the duality gap decides instead.
         warnings.filterwarnings("ignore", module="qpsolvers")
         found = qpsolvers.solve_problem(problem, solver, **SETTINGS[solver]).x

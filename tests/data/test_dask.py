@@ -8,17 +8,19 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from skhdlss import DWD, HDLSSGeometricGenerator, MeanDifference, NaiveBayesLDA
+from skhdlss import (
+    DWD,
+    FactorModelLDA,
+    HDLSSGeometricGenerator,
+    MeanDifference,
+    NaiveBayesLDA,
+)
 from skhdlss.inspection import diproperm
 from skhdlss.simulation import run_study
 from tests.helpers import SIX, assert_close, classes
 
 
-@pytest.mark.parametrize(
-    ("kind", "passes"), [(DWD, 2), (MeanDifference, 1), (NaiveBayesLDA, 1)]
-)
-def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
-    X, y = classes([15, 25], 5000)
+def count_passes(model, X, y):
     reads = []
 
     def read(chunk, block_id):
@@ -27,8 +29,31 @@ def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
 
     lazy = da.from_array(X, (-1, 1000)).map_blocks(read, meta=np.empty((0, 0)))
     with dask.config.set(scheduler="synchronous"):
-        kind().fit(lazy, y)
-    assert reads.count((0, 3)) == passes
+        model.fit(lazy, y)
+    return reads.count((0, 3))
+
+
+@pytest.mark.parametrize(
+    ("kind", "passes"), [(DWD, 2), (MeanDifference, 1), (NaiveBayesLDA, 1)]
+)
+def test_a_fit_reads_each_chunk_a_fixed_number_of_times(kind, passes):
+    assert count_passes(kind(), *classes([15, 25], 5000)) == passes
+
+
+def test_the_factor_model_takes_at_most_ten_passes():
+    assert count_passes(FactorModelLDA(), *classes([40, 60], 5000, n_factors=3)) <= 10
+
+
+@pytest.mark.parametrize("room", [2**24, 200_000], ids=["all", "a third"])
+def test_the_bound_reads_the_columns_once_for_all_classes(room, monkeypatch):
+    monkeypatch.setattr("skhdlss._data._dask.PREFETCH_SIZE", room)
+    X, y = np.random.default_rng(0).normal(size=(120, 5000)), np.arange(120) % 10
+    X[:, ::100] += 6 * (y[:, None] == np.arange(50) % 10)
+    model = NaiveBayesLDA(selection="bound")
+    # The t statistics, the best columns, the bound, and the chosen columns.
+    assert count_passes(model, X, y) <= 4
+    expected = NaiveBayesLDA(selection="bound").fit(X, y)
+    assert_close(model.coef_, expected.coef_)
 
 
 def test_faults_in_a_dask_array_are_named():

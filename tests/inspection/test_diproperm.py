@@ -376,9 +376,11 @@ def test_several_classes_of_noise_are_rejected_once_in_twenty(statistic):
 @pytest.mark.parametrize("statistic", ["mean_difference", "auc"])
 @pytest.mark.parametrize("kind", BLENDS)
 def test_a_blend_finds_a_signal_and_not_noise(kind, statistic):
-    X, y = np.random.default_rng(0).normal(size=(30, 100)), np.arange(30) % 2
+    noise, y = np.random.default_rng(0).normal(size=(5, 30, 100)), np.arange(30) % 2
     options = {"statistic": statistic, "n_permutations": 19, "random_state": 0}
-    assert diproperm(kind(), X, y, **options).pvalue > 0.05
+    pvalues = [diproperm(kind(), X, y, **options).pvalue for X in noise]
+    assert np.mean(pvalues) > 0.2  # Five uniform values fail this once in 120 times.
+    X = noise[0]
     X[:, :5] += 2 * y[:, None]
     assert diproperm(kind(), X, y, **options).pvalue == 0.05
 
