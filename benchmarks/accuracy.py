@@ -1,169 +1,88 @@
-"""Cross-validate each classifier and option, and their peers, on a folder of data sets.
+"""Cross-validate the classifiers and their peers on real data.
 
-    python -m benchmarks.accuracy [folder] [--each] [--only TEXT] [--jobs N]
+    SKHDLSS_DATA=FOLDER python -m benchmarks.accuracy [section ...]
 
-The folder (by default $SKHDLSS_DATA/data) holds NAME.npz files with arrays `X` and `y`.
-Columns are standardised inside each fold of RepeatedStratifiedKFold(5, 2, 0). Error and
-log loss count the classes equally. AUC for several classes is the mean of each against
-the rest, by the scores. Time is that of the classifier's own `fit`. The L1 peer needs
-scikit-learn 1.8 or later.
+The section "auto" also draws doc/figures/accuracy.png.
 """
 
-import argparse
-import os
-import time
-import warnings
 from pathlib import Path
 
-import numpy as np
+import matplotlib.pyplot as plt
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
-from sklearn.model_selection import RepeatedStratifiedKFold
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import NearestCentroid
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.parallel import Parallel, delayed
 
 from skhdlss import (
     DWD,
     DWDCV,
+    AutoDiscriminant,
     HardMarginSVM,
-    InseparableWarning,
     MeanDifference,
+    SignatureClassifier,
 )
 
+from . import peers
 from .counterparts import COUNTERPARTS
+from .real import MEASURES, evaluate, show, with_mean
+from .timing import run_sections
+
+FIGURE = Path(__file__).parents[1] / "doc" / "figures" / "accuracy.png"
+DIGITS = 1, 3
 
 
-class PLSDA(ClassifierMixin, BaseEstimator):
-    """Partial least squares on the class indicators, with five components."""
-
-    def fit(self, X, y):
-        self.classes_ = np.unique(y)
-        self.model_ = PLSRegression(5, scale=False).fit(X, y[:, None] == self.classes_)
-        return self
-
-    def decision_function(self, X):
-        fitted = self.model_.predict(X)
-        return fitted[:, 1] - fitted[:, 0] if len(self.classes_) == 2 else fitted
-
-    def predict(self, X):
-        return self.classes_[self.model_.predict(X).argmax(axis=1)]
+def auto():
+    ours = {"Auto": AutoDiscriminant(), "no ranks": AutoDiscriminant(ranks=False)}
+    results = evaluate(ours | peers.classifiers())
+    tables = [with_mean(results[each].unstack(sort=False)) for each in MEASURES]
+    for measure, table, digits in zip(MEASURES, tables, DIGITS, strict=True):
+        show(measure, table, digits)
+    draw(*(table.drop(columns="no ranks") for table in tables))
 
 
-def classifiers():
-    found = {}
+def draw(errors, losses):
+    order = ["mean", *errors["Auto"].drop("mean").sort_values().index[::-1]]
+    figure, axes = plt.subplots(1, 2, figsize=(9, 6), sharey=True, layout="constrained")
+    for ax, table in zip(axes, (errors, losses), strict=True):
+        for name, marker in zip(table.columns[1:], "sDv^x+", strict=True):
+            ax.plot(table.loc[order, name], order, marker, ms=4, alpha=0.7, label=name)
+        ax.plot(table.loc[order, "Auto"], order, "ko", label="AutoDiscriminant")
+        ax.axhline(0.5, color="black", linewidth=0.6)
+        ax.grid(axis="y", color="0.92")
+    axes[0].set(xlabel="Balanced error, %")
+    axes[1].set(xlabel="Balanced log loss")
+    handles, labels = axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=7, frameon=False)
+    figure.savefig(FIGURE, dpi=100)
+
+
+def signatures():
+    lines = {}
+    for size in 5, 10, 20, 50:
+        models = {"Signature": SignatureClassifier(n_features=size)}
+        results = evaluate(models | peers.selections(size))
+        lines[f"{size} features"] = results.groupby("model", sort=False).mean().stack()
+        if size == 20:
+            each_set = results.unstack(sort=False)
+    show("Means over the sets", pd.DataFrame(lines).T, DIGITS * 3)
+    show("20 features", each_set, sorted(DIGITS * 3))
+
+
+def six():
+    models = {}
     for kind in (*COUNTERPARTS, DWDCV):
-        variants = {"": {}, "held_out": {"intercept_rule": "held_out"}}
+        held_out = {"intercept_rule": "held_out"}
+        variants = {"": {}, "held_out": held_out}
         if kind in (MeanDifference, HardMarginSVM):
             variants["corrected"] = {"intercept_rule": "corrected"}
         if kind is DWD:
             variants["balanced"] = {"class_weight": "balanced"}
-            variants["marron"] = {"C": "marron"}
-            variants["held_out, rbf"] = variants["held_out"] | {"kernel": "rbf"}
-        for selection in (
-            (200, "higher_criticism", "bound") if kind in COUNTERPARTS else ()
-        ):
-            variants[f"held_out, {selection}"] = variants["held_out"] | {
-                "selection": selection
-            }
+            variants["held_out, rbf"] = held_out | {"kernel": "rbf"}
+        if kind is not DWDCV:
+            for selection in 200, "higher_criticism", "bound":
+                variants[f"held_out, {selection}"] = held_out | {"selection": selection}
         for label, options in variants.items():
-            found[f"{kind.__name__} {label}".strip()] = kind(**options)
-    lasso = LogisticRegression(
-        l1_ratio=1, solver="liblinear", class_weight="balanced", random_state=0
-    )
-    return found | {
-        "LogisticRegression balanced": LogisticRegression(class_weight="balanced"),
-        "LogisticRegression balanced, L1": OneVsRestClassifier(lasso),
-        "SVC linear": SVC(kernel="linear"),
-        "PLS-DA": PLSDA(),
-        "LinearDiscriminantAnalysis": LinearDiscriminantAnalysis(),
-        "GaussianNB": GaussianNB(),
-        "NearestCentroid": NearestCentroid(),
-    }
-
-
-def measure(model, X_train, y_train, X_test, y_test):
-    start = time.perf_counter()
-    model = clone(model).fit(X_train, y_train)
-    elapsed = time.perf_counter() - start
-    loss = np.nan
-    if hasattr(model, "predict_proba"):
-        weights = compute_sample_weight("balanced", y_test)
-        probabilities = model.predict_proba(X_test)
-        loss = log_loss(
-            y_test, probabilities, sample_weight=weights, labels=model.classes_
-        )
-    has_scores = hasattr(model, "decision_function")
-    scores = model.decision_function(X_test) if has_scores else probabilities
-    truth = y_test[:, None] == model.classes_
-    if len(model.classes_) == 2:
-        truth, scores = truth[:, 1], scores.reshape(len(y_test), -1)[:, -1]
-    return {
-        "error %": 100 * (1 - balanced_accuracy_score(y_test, model.predict(X_test))),
-        "AUC": roc_auc_score(truth, scores),
-        "log loss": loss,
-        "fit ms": 1e3 * elapsed,
-    }
-
-
-def run_fold(name, X, y, train, test, models):
-    scaler = StandardScaler().fit(X[train])
-    fold = scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
-    kind = "two classes" if len(np.unique(y)) == 2 else "more classes"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InseparableWarning)
-        return [
-            {"kind": kind, "set": name, "classifier": label} | measure(model, *fold)
-            for label, model in models.items()
-        ]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--each", action="store_true", help="print every set's table")
-    parser.add_argument("--only", default="", help="classifiers whose name holds this")
-    parser.add_argument("--jobs", type=int, default=1)
-    arguments = parser.parse_args()
-    folder = arguments.folder or Path(os.environ.get("SKHDLSS_DATA", ".")) / "data"
-    paths = sorted(folder.glob("*.npz"))
-    if not paths:
-        parser.error(f"{folder} holds no .npz file; name a folder or set SKHDLSS_DATA")
-    models = {k: model for k, model in classifiers().items() if arguments.only in k}
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
-    tasks = []
-    for path in paths:
-        with np.load(path) as data:
-            X, y = data["X"], data["y"]
-        tasks += [
-            delayed(run_fold)(path.stem, X, y, *split, models)
-            for split in folds.split(X, y)
-        ]
-    results = pd.DataFrame(
-        [row for rows in Parallel(arguments.jobs)(tasks) for row in rows]
-    )
-    formats = {"error %": "{:.1f}".format, "fit ms": "{:.1f}".format}
-    for by in ["set", "kind"] if arguments.each else ["kind"]:
-        for title, part in results.groupby(by, sort=False):
-            table = part.groupby("classifier", sort=False).mean(numeric_only=True)
-            print(f"\n{title}: {', '.join(part['set'].unique())}")
-            print(
-                table.to_string(
-                    formatters=formats,
-                    float_format="%.3f",
-                    na_rep="-",
-                    index_names=False,
-                )
-            )
+            models[f"{kind.__name__} {label}".strip()] = peers.scaled(kind(**options))
+    means = evaluate(models).groupby("model", sort=False).mean()
+    show("Means over the sets", means, DIGITS)
 
 
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, [auto, signatures, six])

@@ -41,3 +41,8 @@ def fits(label, ours, theirs, X, y, goal=1, beside=None, **options):
         partial(theirs.fit, X, y),
         goal,
     )
+
+
+def against_gram(label, estimator, X, y, goal=None):
+    call = partial(estimator.fit, X, y)
+    compare(label, call, "X @ X.T", lambda: X @ X.T, goal, seconds=1.5)

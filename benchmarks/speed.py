@@ -36,15 +36,10 @@ from skhdlss import (
 )
 from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 
-from .counterparts import COUNTERPARTS, fits
+from .counterparts import COUNTERPARTS, against_gram, fits
 from .timing import compare, heading, make_data, run_sections
 
 GRAM_BOUND = [HardMarginSVM, DWD, MaximalDataPiling]
-
-
-def against_gram(label, estimator, X, y, goal=None):
-    call = partial(estimator.fit, X, y)
-    compare(label, call, "X @ X.T", lambda: X @ X.T, goal, seconds=1.5)
 
 
 def orders(n_rows, n_columns):
@@ -153,6 +148,15 @@ def classes():
         )
 
 
+def square():
+    heading("fit, 3,000 x 4,000")
+    against_gram("FactorModelLDA", FactorModelLDA(), *make_data(3000, 4000), 12)
+    for kind, goals in (DWD, (None, 25)), (HardMarginSVM, (None, 15)):
+        for n_classes, goal in zip((2, 10), goals, strict=True):
+            data = make_data(3000, 4000, n_classes)
+            against_gram(f"{kind.__name__}, {n_classes} classes", kind(), *data, goal)
+
+
 def tall():
     heading("fit, 100,000 x 50 with overlapping classes")
     X, y = make_data(100_000, 50)
@@ -221,5 +225,5 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn.neighbors|dwd")
     run_sections(
         __doc__,
-        [gram, peers, shapes, peer, options, classes, tall, tools],
+        [gram, peers, shapes, peer, options, classes, square, tall, tools],
     )

@@ -60,7 +60,7 @@ def run_sections(description, sections):
 
 def heading(title):
     print(
-        f"\n{title}\n{'':44}{'ms':>8}  {'beside':<27}{'ms':>8}{'ratio':>8}{'goal':>7}"
+        f"\n{title}\n{'':44}{'ms':>8}  {'beside':<27}{'ms':>8}{'ratio':>9}{'goal':>7}"
     )
 
 
@@ -70,4 +70,4 @@ def compare(label, call, beside, yardstick, goal=None, seconds=0.5):
     ratio = ours / theirs
     verdict = "" if goal is None else f"{goal:7.3g}{'  missed' * (ratio > goal)}"
     times = f"{1e3 * ours:8.2f}  {beside:<27}{1e3 * theirs:8.2f}"
-    print(f"{label:<44}{times}{ratio:8.3g}{verdict}", flush=True)
+    print(f"{label:<44}{times}{ratio:9.3g}{verdict}", flush=True)
