@@ -85,7 +85,8 @@ _ = GeometryDisplay.from_result(report)
 # %%
 # All three origins
 # -----------------
-# Each origin is set against the other two.
+# The map puts every class in one plane, from held-out scores.
 model.fit(spectra, origins)
-ProjectionDisplay.from_estimator(model, spectra, origins, kind="plane")
+print(f"p = {diproperm(model, spectra, origins, random_state=0).pvalue:.3f}")
+ProjectionDisplay.from_estimator(model, spectra, origins, kind="map")
 plt.show()

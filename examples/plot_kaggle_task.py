@@ -3,8 +3,7 @@ A Kaggle-style task
 ===================
 
 A labelled table and an unlabelled one come in as data frames, and a table of
-probabilities goes out. One grid search chooses among all six classifiers and their
-options, and nested cross-validation says how good that choice is likely to be.
+probabilities goes out. There is nothing to scale and nothing to tune.
 
 The data is simulated, so that the estimate can be checked at the end: 80 training rows
 in unequal classes, and 3,000 features with common factors and a sparse signal.
@@ -13,19 +12,18 @@ in unequal classes, and 3,000 features with common factors and a sparse signal.
 # %%
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skhdlss import (
     DWD,
+    AutoDiscriminant,
     FactorModelLDA,
     HardMarginSVM,
     HDLSSGeometricGenerator,
-    MaximalDataPiling,
-    MeanDifference,
-    NaiveBayesLDA,
 )
+from skhdlss.inspection import compare_classifiers
 from skhdlss.plot import ProjectionDisplay
 
 population = HDLSSGeometricGenerator(
@@ -43,50 +41,35 @@ train, test = draw_table(30, 50), draw_table(300, 500)
 target, answers = train.pop("target"), test.pop("target")
 
 # %%
-# One search across the classifiers
-# ---------------------------------
-# They share their options, so one grid covers them all. Selecting features through
-# ``selection``, not in a step of its own, keeps the probabilities honest.
-
-pipeline = Pipeline([("scale", StandardScaler()), ("classify", DWD())])
-kinds = [
-    MeanDifference,
-    HardMarginSVM,
-    DWD,
-    MaximalDataPiling,
-    NaiveBayesLDA,
-    FactorModelLDA,
-]
-grid = {
-    "classify": [kind(intercept_rule="held_out", priors="empirical") for kind in kinds],
-    "classify__selection": [None, 100],
-}
-search = GridSearchCV(pipeline, grid, scoring="neg_log_loss", cv=StratifiedKFold(3))
-
-# %%
-# The best score of a search flatters it, because it is the best of many. Repeating the
-# whole search inside outer folds does not.
-
-outer = StratifiedKFold(4, shuffle=True, random_state=0)
-nested = cross_validate(
-    search, train, target, cv=outer, scoring=["neg_log_loss", "roc_auc"]
-)
-print(f"Nested log loss {-nested['test_neg_log_loss'].mean():.3f}")
-print(f"Nested AUC      {nested['test_roc_auc'].mean():.3f}")
-
-# %%
 # Probabilities out
 # -----------------
-
-search.fit(train, target)
-print(search.best_estimator_[-1])
-submission = pd.DataFrame({"target": search.predict_proba(test)[:, 1]}, test.index)
+# The test table has the training table's mix of classes, hence the priors.
+# ``submission.to_csv("submission.csv")`` would write the result.
+model = AutoDiscriminant(priors="empirical").fit(train, target)
+submission = pd.DataFrame({"target": model.predict_proba(test)[:, 1]}, test.index)
 submission.head()
 
 # %%
-# ``submission.to_csv("submission.csv")`` would write it. The final model has seen a
-# third more rows than the nested ones, so it tends to do better than their estimate.
+# Would a search do better?
+# -------------------------
+# The best score of a search flatters it, because it is the best of many. The comparison
+# repeats the whole search inside each of its folds, so it does not.
+options = {"intercept_rule": "held_out", "priors": "empirical"}
+search = GridSearchCV(
+    Pipeline([("scale", StandardScaler()), ("classify", DWD())]),
+    {
+        "classify": [kind(**options) for kind in (DWD, HardMarginSVM, FactorModelLDA)],
+        "classify__selection": [None, 100],
+    },
+    scoring="neg_log_loss",
+    cv=3,
+)
+models = {"AutoDiscriminant": model, "Search": search}
+print(compare_classifiers(models, train, target, random_state=0))
 
-print(f"Test log loss {log_loss(answers, submission['target']):.3f}")
+# %%
+# The leader board
+# ----------------
 print(f"Test AUC      {roc_auc_score(answers, submission['target']):.3f}")
-_ = ProjectionDisplay.from_estimator(search.best_estimator_, train, target)
+print(f"Test log loss {log_loss(answers, submission['target']):.3f}")
+_ = ProjectionDisplay.from_estimator(model, train, target, X_test=test, y_test=answers)

@@ -218,3 +218,13 @@ def test_pairs_without_groups_get_a_warning(kind):
         kind().fit(X, y)
     kind().fit(X, y, groups=patients)
     diproperm(kind(), X, y, blocks=patients, n_permutations=5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_many_factors_fit_a_table_of_rare_columns(seed):
+    rng, y = np.random.default_rng(seed), np.arange(260) % 2
+    X = rng.lognormal(0, 2, (260, 200)) * (
+        rng.random((260, 200)) < rng.random(200) / 20
+    )
+    X[:, 0] = 8 * y + rng.normal(size=260)
+    assert FactorModelLDA(n_factors=30).fit(X[:60], y[:60]).score(X[:60], y[:60]) > 0.95

@@ -2,7 +2,7 @@
 
 from .coordinates import CoordinateSpace, coordinate_space, row_space
 from .deletion import Changes, group_batches
-from .factorisations import eigenpairs, eigenvalues, whiten
+from .factorisations import eigenpairs, eigenvalues, ritz_pairs, whiten
 from .hull import fit_hull, squared_distances
 from .kernels import Kernel
 from .moments import ColumnSummary, RowParts, summarise

@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 # Past this side, Lanczos's method finds one eigenvalue sooner than LAPACK finds all.
 # Eigenvectors, and more of them, move that point up.
 _LANCZOS_SIDE = 100
+# A combination of unit vectors whose squared length is below this has few true digits.
+_INDEPENDENT = 1e-10
 
 
 def _sized_threads(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -52,13 +54,9 @@ def whiten(matrix: Array, metric: Array) -> Array:
 
 
 @_sized_threads
-def eigenpairs(
-    matrix: Array, count: int | None = None, metric: Array | None = None
-) -> tuple[Array, Array]:
+def eigenpairs(matrix: Array, count: int | None = None) -> tuple[Array, Array]:
     """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
-    if metric is not None:
-        values, vectors = linalg.eigh(matrix, metric)
-    elif (
+    if (
         count is not None
         and len(matrix) > _LANCZOS_SIDE * (2 + count / 8)
         and matrix.any()
@@ -68,9 +66,24 @@ def eigenpairs(
         top = len(matrix) - count, len(matrix) - 1
         values, vectors = linalg.eigh(matrix, subset_by_index=top)
     # LAPACK can return too few of a subset whose edge falls among equal eigenvalues.
-    if metric is None and (count is None or len(values) < count):
+    if count is None or len(values) < count:
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors.T[::-1][:count]
+
+
+@_sized_threads
+def ritz_pairs(matrix: Array, overlap: Array) -> tuple[Array, Array]:
+    """Return the eigenpairs of A within the span of V, from VᵀAV and VᵀV.
+
+    The vectors are combinations of V, as rows. If V is nearly dependent they are fewer.
+    """
+    lengths = np.sqrt(overlap.diagonal())
+    units = 1 / np.where(lengths, lengths, np.inf)
+    sizes, axes = np.linalg.eigh(overlap * units * units[:, None])
+    kept = sizes > _INDEPENDENT
+    basis = (axes[:, kept] / np.sqrt(sizes[kept])).T * units
+    values, vectors = np.linalg.eigh(basis @ matrix @ basis.T)
+    return values[::-1], vectors.T[::-1] @ basis
 
 
 @_sized_threads

@@ -1,6 +1,13 @@
 """One file a method: arrays or a space go in, and a solution comes out."""
 
-from .batches import additive_effects, floors, is_spread, matched, shrunken
+from .batches import (
+    MOSTLY_FLOOR,
+    additive_effects,
+    floors,
+    is_spread,
+    matched,
+    shrunken,
+)
 from .blend import Blender, Mixture, Verdict, prior_mixture
 from .bound_search import counts_by_bound
 from .data_piling import solve_data_piling
@@ -23,6 +30,7 @@ from .factor_model import (
     specific_variances,
 )
 from .hard_margin import solve_hard_margin
+from .imputation import infer_columns
 from .leave_out import has_closed_form, ridge_leave_out
 from .mean_difference import Means, solve_mean_difference, svm_bias_correction
 from .ranking import count_by_higher_criticism, take_turns, top_columns

@@ -15,6 +15,9 @@ _TOLERANCE, _MAX_STEPS = 1e-6, 200
 _ROUNDING = 1e-13
 # A least value that this share of the rows have is a floor: zero, or a detection limit.
 _FLOOR_SHARE = 0.15
+# A batch's constant column was never measured, unless this share of the reference is
+# at its floor too.
+MOSTLY_FLOOR = 0.5
 
 
 def additive_effects(
@@ -82,10 +85,8 @@ def matched(
     """
     own_means, own_deviations = rows.mean(axis=0), rows.std(axis=0, ddof=1)
     varies, (own_least, own_shares) = is_spread(own_deviations, own_means), floors(rows)
-    # A constant column was never measured, unless most of the reference is constant
-    # too.
     has_floor = np.where(
-        varies, np.minimum(shares, own_shares) >= _FLOOR_SHARE, shares >= 0.5
+        varies, np.minimum(shares, own_shares) >= _FLOOR_SHARE, shares >= MOSTLY_FLOOR
     )
     factors = np.divide(
         deviations, own_deviations, out=np.zeros(len(means)), where=varies

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._data import Labels, Matrix, Pieces, widen, wrap
-from .._linalg import Residuals, eigenpairs
+from .._linalg import Residuals, eigenpairs, ritz_pairs
 from .._utils import Array, check_parameter
 
 # Far below the noise of a precise instrument, and far above rounding error.
@@ -247,15 +247,21 @@ class _WideSteps(FactorSteps):
             self.pairs.sweep, start.residuals.scales, specific, depth=4 * size
         )
         # The best eigenpairs within the span of the vectors that the pass built.
-        strengths, mixing = eigenpairs(mapped @ mapped.T - damped, metric=overlap)
+        strengths, mixing = ritz_pairs(mapped @ mapped.T - damped, overlap)
+        found = len(strengths)
         outer_values, outer_vectors = start.values[size:], start.vectors[size:]
         errors = (mixing @ (mapped - self.pairs.images)) @ outer_vectors.T
         # The power step shrinks the error along an outer eigenvector only by the ratio
         # of the eigenvalues; this adds the rest of that geometric series.
-        gaps = np.maximum(start.values[:size, None] - outer_values, 0.02 * outer_values)
+        gaps = np.maximum(
+            start.values[:found, None] - outer_values, 0.02 * outer_values
+        )
         corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
         images = mixing @ mapped + corrections @ outer_vectors
-        self.pairs = replace(self.pairs, images=images, strengths=strengths.clip(0))
+        # Vectors that fell together, as where ψ is near 0, start again.
+        images = np.vstack([images, start.vectors[found:size]])
+        strengths = np.r_[strengths.clip(0), np.zeros(size - found)]
+        self.pairs = replace(self.pairs, images=images, strengths=strengths)
         self.n_steps += 1
         largest_error = np.abs(errors[: start.n_factors]).max(initial=0.0)
         self.is_still = self.n_steps > 1 and largest_error < _TOLERANCE

@@ -117,7 +117,12 @@ class SignatureDisplay:
         (self.line_,) = curve.plot(self.sizes, 100 * self.errors, **series_style(0))
         curve.axvline(len(self.names), color=GUIDE_COLOR, linestyle="--", linewidth=1)
         curve.set(xscale="log", xlabel="Features", ylabel="Held-out balanced error, %")
-        curve.set_xticks(self.sizes, map(str, self.sizes))
+        # The signature's own size is marked above, where it cannot crowd a neighbour.
+        others = self.sizes[self.sizes != len(self.names)]
+        curve.set_xticks(others, map(str, others))
+        top = curve.secondary_xaxis("top")
+        top.set_xticks([len(self.names)], [str(len(self.names))])
+        top.minorticks_off()
         curve.set_ylim(bottom=0)
         curve.minorticks_off()
 

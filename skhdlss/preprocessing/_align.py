@@ -146,8 +146,9 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         if absent:
             text += (
-                " They get their training means. A model that is fitted to the shared "
-                "columns alone is more accurate, above all for spectra."
+                " They get their training means, which can ruin a model of spectra. "
+                "Fit the model to the shared columns, or give these rows to a "
+                "BatchAdjuster as a new batch, so that it infers the rest."
             )
             warnings.warn(text, AbsentFeaturesWarning, stacklevel=4)
 

@@ -10,7 +10,15 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from .._classifiers import DWD
 from .._data import encode_labels, read_classes, read_new_matrix, read_training_matrix
 from .._fitting import WorseThanChanceWarning
-from .._solvers import additive_effects, floors, is_spread, matched, shrunken
+from .._solvers import (
+    MOSTLY_FLOOR,
+    additive_effects,
+    floors,
+    infer_columns,
+    is_spread,
+    matched,
+    shrunken,
+)
 from .._utils import Array, check_parameter
 from ._dense import finite_values
 
@@ -24,8 +32,9 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     It learns at :meth:`fit` and applies at :meth:`transform`, so it leaks nothing in
     cross-validation. A batch that it has seen keeps its stored estimates. A new one is
     estimated from the rows given, on the assumption that it has about the reference's
-    mix of classes. With metadata routing it asks for `batch` by default. See
-    :ref:`cohorts`.
+    mix of classes. Its constant columns, such as those that :class:`AlignFeatures`
+    filled, are inferred from its others. With metadata routing the step asks for
+    `batch` by default. See :ref:`cohorts`.
 
     Parameters
     ----------
@@ -48,10 +57,9 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     means_, deviations_ : ndarray of shape (n_features,)
         The means and standard deviations that a new batch is given.
     floors_, floor_shares_ : ndarray of shape (n_features,)
-        For "location_scale", the reference's least values, and the share of its rows
-        that have them.
+        The reference's least values, and the share of its rows that have them.
     reference_rows_ : ndarray
-        For "dwd", a copy of the reference's rows.
+        A centred copy of the reference's rows.
     n_features_in_ : int
         The number of features seen in :meth:`fit`.
     feature_names_in_ : ndarray of str
@@ -121,10 +129,10 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 "effect cannot be estimated. Drop it, or merge it with another."
             )
         means, class_effects = _effects(values, codes, classes)
-        residuals = values - means[codes]
-        if classes.any():
-            residuals -= class_effects[classes]
-        squares = (codes == np.arange(len(sizes))[:, None]) @ np.square(residuals)
+        centred = values - means[codes]
+        squares = class_effects[classes]
+        np.square(np.subtract(centred, squares, out=squares), out=squares)
+        squares = (codes == np.arange(len(sizes))[:, None]) @ squares
         counted = sizes * (
             1 if reference is None else np.arange(len(sizes)) == reference
         )
@@ -137,17 +145,19 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for code in set(range(len(sizes))) - {reference}:
             if self.method == "dwd":
                 own, others = (
-                    means[k] + residuals[codes == k] for k in (code, reference)
+                    values[codes == k] - class_effects[classes[codes == k]]
+                    for k in (code, reference)
                 )
                 self.shifts_[code] = _slide(own, others)
             else:
                 summary = means[code], squares[code], sizes[code], np.sqrt(within)
                 self.shifts_[code], self.scales_[code] = self._location_scale(*summary)
-        if self.method == "dwd":
-            rows = values[codes == reference]
-            self.reference_rows_ = rows + (self.means_ - rows.mean(axis=0))
-        else:
-            self.floors_, self.floor_shares_ = floors(values, counted[codes] > 0)
+        is_counted = counted[codes] > 0
+        self.floors_, self.floor_shares_ = floors(values, is_counted)
+        for row, code in zip(centred, codes, strict=True):
+            row /= self.scales_[code]
+        self.reference_rows_ = centred if is_counted.all() else centred[is_counted]
+        self.reference_rows_ -= self.reference_rows_.mean(axis=0)
         self.batches_ = batches
         return self
 
@@ -226,11 +236,34 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 f"effect: {len(rows)}, where it needs at least {_LEAST_NEW_ROWS}. Pass "
                 "all of its rows in one call."
             )
+        varies = is_spread(rows.std(axis=0), rows.mean(axis=0))
         if self.method == "dwd":
-            return rows - _slide(rows, self.reference_rows_)
-        return matched(
-            rows, self.means_, self.deviations_, self.floors_, self.floor_shares_
-        )
+            rows = rows - _slide(rows, self.reference_rows_ + self.means_)
+        else:
+            moments = self.means_, self.deviations_
+            rows = matched(rows, *moments, self.floors_, self.floor_shares_)
+        return self._completed(rows, varies)
+
+    def _completed(self, rows: Array, varies: Array) -> Array:
+        """Infer the columns that vary in the reference and not in a new batch.
+
+        Their means would not do: a rule for spectra cancels large common variations
+        between its columns, and a constant in place of one upsets the balance.
+        """
+        is_usable = is_spread(self.deviations_, self.means_)
+        measured = is_usable & varies
+        absent = is_usable & ~varies & (self.floor_shares_ < MOSTLY_FLOOR)
+        if measured.any() and absent.any():
+            known, targets = (
+                self.reference_rows_[:, each] / self.deviations_[each]
+                for each in (measured, absent)
+            )
+            new = (rows[:, measured] - self.means_[measured]) / self.deviations_[
+                measured
+            ]
+            inferred = infer_columns(known, targets, new)
+            rows[:, absent] = self.means_[absent] + inferred * self.deviations_[absent]
+        return rows
 
     def _location_scale(
         self, means: Array, squares: Array, n_rows: int, units: Array

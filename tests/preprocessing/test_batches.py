@@ -4,13 +4,14 @@ import pytest
 import sklearn
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, train_test_split
 from sklearn.pipeline import make_pipeline
 
 from skhdlss import DWD, AutoDiscriminant
 from skhdlss.preprocessing import AbsentFeaturesWarning, AlignFeatures, BatchAdjuster
 from tests.helpers import assert_close, classes
-from tests.populations import KINDS, population
+from tests.populations import KINDS, faint_peak, population
 
 either_method = pytest.mark.parametrize("method", ["location_scale", "dwd"])
 
@@ -125,9 +126,36 @@ def test_a_new_batch_gets_the_reference_moments_and_keeps_its_zeros():
     X[:30, 2:] = new[:25, 2] = 0
     X[:, 2:], new[:, 2], new[:, 1], new[:, 3] = abs(X[:, 2:]), abs(new[:, 2]), 7, 0
     found = BatchAdjuster().fit(X, batch=[0] * 40).transform(3 * new + 1, [1] * 40)
-    assert_close(found.mean(0)[:2], X.mean(0)[:2])
-    assert_close(found.std(0, ddof=1), X.std(0) * [1, 0, 1, 0])
+    assert_close(found.mean(0)[0], X.mean(0)[0])
+    assert_close(found.std(0, ddof=1)[[0, 2]], X.std(0)[[0, 2]])
     assert_array_equal(found[:, 2:] == 0, new[:, 2:] == 0)
+
+
+@either_method
+@pytest.mark.parametrize("n_columns", [12, 90])
+def test_constant_columns_of_a_new_batch_are_ridge_regressions(method, n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 3)) @ rng.normal(size=(3, n_columns))
+    X, new = np.split(5 + X + rng.normal(size=X.shape) * rng.random(n_columns), [40])
+    new[:, :4] = 7
+    adjuster = BatchAdjuster(method=method).fit(X, batch=[0] * 40)
+    found = adjuster.transform(new, [1] * 20)
+    known = X[:, 4:] / X[:, 4:].std(0)
+    ridges = np.logspace(-8, 4, 13) * 40 * known.shape[1] / min(known.shape)
+    ridge = RidgeCV(ridges, alpha_per_target=True).fit(known, X[:, :4])
+    expected = ridge.predict(found[:, 4:] / X[:, 4:].std(0))
+    np.testing.assert_allclose(found[:, :4], expected, atol=1e-5)
+
+
+def test_a_faint_peak_survives_the_loss_of_a_third_of_the_spectrum():
+    X, y = faint_peak(np.random.default_rng(0))
+    model = make_pipeline(
+        AlignFeatures(), BatchAdjuster(method="dwd"), AutoDiscriminant()
+    )
+    model.fit(pd.DataFrame(X[:60]), y[:60], batch=[0] * 60)
+    new = pd.DataFrame(X[60:]).sample(frac=0.7, axis=1, random_state=0)
+    with pytest.warns(AbsentFeaturesWarning):
+        assert np.mean(model.predict(new, batch=[1] * 500) == y[60:]) > 0.95
 
 
 @pytest.mark.filterwarnings("ignore::skhdlss.WorseThanChanceWarning")
@@ -148,7 +176,7 @@ def test_a_search_on_held_out_batches_finds_no_signal_where_there_is_none(method
 
 def test_a_shifted_cohort_with_absent_genes_is_classified(real):
     losses = []
-    for name in "golub", "khan", "alon", "christensen", "shipp":
+    for name in "golub", "khan", "alon", "christensen", "shipp", "grapes":
         X, y = real(name)
         X = pd.DataFrame(X).add_prefix("gene")
         X, new, y, truth = train_test_split(
