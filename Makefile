@@ -27,6 +27,7 @@ doc: .venv/has-doc
 	$(BIN)/sphinx-build -W --keep-going -b html doc doc/_build/html
 
 bench: .venv/has-all
+	$(BIN)/python -m benchmarks.workflow
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.storage
 	$(BIN)/python -m benchmarks.scale

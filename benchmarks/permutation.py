@@ -1,7 +1,7 @@
 """Time the permutation test against plain fits, and measure its false-positive rate.
 
-Run ``python -m benchmarks.permutation``, with any of the parts ``golub``, ``sizes`` and
-``noise``. The first needs ``SKHDLSS_DATA``.
+Run ``python -m benchmarks.permutation``, with any of the parts ``golub``, ``sizes``,
+``noise`` and ``replicates``. The first needs ``SKHDLSS_DATA``.
 """
 
 import os
@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from skhdlss import DWD, HardMarginSVM, MaximalDataPiling, MeanDifference, NaiveBayesLDA
 from skhdlss.datasets import HDLSSGeometricGenerator
 from skhdlss.inspection import diagnose_geometry, diproperm, rank_features
+from tests.populations import uneven_replicates
 
 from .timing import compare, heading, least_times, run_sections
 
@@ -81,5 +82,15 @@ def noise(n_sets=400):
         print(f"  {estimator}, {statistic}\n    {'; '.join(rates)}")
 
 
+def replicates(n_sets=400):
+    rng = np.random.default_rng(0)
+    print("\nThe same with groups: 6 cases measured once and 20 controls twice")
+    for estimator in MeanDifference(), DWD():
+        test = partial(diproperm, estimator, n_permutations=39, random_state=rng)
+        samples = (uneven_replicates(rng) for _ in range(n_sets))
+        p = np.array([test(X, y, groups=groups).pvalue for X, y, groups in samples])
+        print(f"  {estimator}: {np.mean(p <= 0.05):.1%}")
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, [golub, sizes, noise])
+    run_sections(__doc__, [golub, sizes, noise, replicates])

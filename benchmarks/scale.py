@@ -18,12 +18,17 @@ from dask.sizeof import sizeof
 
 from skhdlss import (
     DWD,
+    AutoDiscriminant,
     FactorModelLDA,
     NaiveBayesLDA,
+    NoveltyDetector,
+    SignatureClassifier,
 )
 
 from .counterparts import COUNTERPARTS
 from .timing import least_times, make_data, run_sections
+
+KINDS = AutoDiscriminant, SignatureClassifier, *COUNTERPARTS
 
 
 def peak_bytes(estimator, X, y):
@@ -54,7 +59,7 @@ def memory():
         DWD(selection=500),
         NaiveBayesLDA(selection="bound"),
     )
-    for estimator in *(kind() for kind in COUNTERPARTS), *others:
+    for estimator in *(kind() for kind in KINDS), *others:
         cases = [*((table, y) for table in tables.values()), (X, np.arange(200) % 10)]
         shares = [peak_bytes(estimator, *case) / case[0].nbytes for case in cases]
         row(repr(estimator), shares, ".3f")
@@ -64,7 +69,7 @@ def growth():
     print("\n200 x 500,000 over 200 x 50,000")
     row("", ["time", "memory"], "")
     cases = make_data(200, 500_000), make_data(200, 50_000)
-    for kind in COUNTERPARTS:
+    for kind in KINDS:
         times = least_times(*(partial(kind().fit, *case) for case in cases))
         peaks = [peak_bytes(kind(), *case) for case in cases]
         row(kind.__name__, [times[0] / times[1], peaks[0] / peaks[1]], ".1f")
@@ -82,7 +87,7 @@ def memmap():
             common = factors @ rng.normal(0, 0.5, (3, 50_000))
             X[:, start : start + 50_000] = common + rng.standard_normal(common.shape)
         X.flush()
-        for kind in COUNTERPARTS:
+        for kind in KINDS:
             start = time.perf_counter()
             peak = peak_bytes(kind(), X, y)
             row(kind.__name__, [time.perf_counter() - start, peak / 1e6], ".1f")
@@ -90,7 +95,7 @@ def memmap():
 
 def traffic():
     print("\nDask, 200 x 100,000 (160 MB) in 10 chunks of columns")
-    row("", ["passes", "MB back"], "")
+    row("", ["passes", "MB back", "10 classes", "MB back"], "")
     X, y = make_data(200, 100_000)
     reads, returned = [], []
 
@@ -105,15 +110,20 @@ def traffic():
 
     lazy = da.from_array(X, (-1, 10_000), name=False).map_blocks(read, meta=X[:0, :0])
     for estimator in (
-        *(kind() for kind in COUNTERPARTS),
+        *(kind() for kind in KINDS),
         DWD(selection=500),
         NaiveBayesLDA(selection=500),
+        NaiveBayesLDA(selection="bound"),
+        NoveltyDetector(),
     ):
-        reads.clear()
-        returned.clear()
-        with dask.config.set(scheduler=scheduler):
-            estimator.fit(lazy, y)
-        row(repr(estimator), [reads.count((0, 5)), sum(returned) / 1e6], ".3g")
+        found = []
+        for labels in y, np.arange(200) % 10:
+            reads.clear()
+            returned.clear()
+            with dask.config.set(scheduler=scheduler):
+                estimator.fit(lazy, labels)
+            found += [reads.count((0, 5)), sum(returned) / 1e6]
+        row(repr(estimator), found, ".3g")
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ def options():
         for count in 200, 10_000:
             label, ours = f"{kind.__name__} {count}", kind(selection=count)
             plain = make_pipeline(SelectKBest(k=count), COUNTERPARTS[kind])
-            fits(label, ours, plain, X, y, beside="SelectKBest and its peer")
+            fits(label, ours, plain, X, y, None, "SelectKBest and its peer")
     calibrated = CalibratedClassifierCV(
         make_pipeline(SelectKBest(k=10_000), RidgeClassifier()), ensemble=False
     )

@@ -32,19 +32,25 @@ def as_genotypes(X):
     return np.clip(X + 1, 0, 2).astype(np.uint8)
 
 
+def goal_for(X):
+    """Return none for float32, which the peers compute in half our precision."""
+    return None if getattr(X, "dtype", None) == np.float32 else 1
+
+
 def dense():
     heading("fit on other storage, 200 x 20,000")
     X, y = make_data(200, 20_000)
     tables = {"float32": np.float32(X), "uint8": as_genotypes(X), "frame": as_frame(X)}
     for label, table in (tables | {"mean 1e6": X + 1e6}).items():
         for kind, peer in COUNTERPARTS.items():
-            fits(f"{kind.__name__} {label}", kind(), peer, table, y)
+            fits(f"{kind.__name__} {label}", kind(), peer, table, y, goal_for(table))
     for n_rows, n_columns in (200, 20_000), (450, 70_000):
         heading(f"fit with ten classes, {n_rows} x {n_columns:,}")
         X, y = make_data(n_rows, n_columns, 10)
         for label, table in ("float32", np.float32(X)), ("uint8", as_genotypes(X)):
             for kind in MeanDifference, MaximalDataPiling, NaiveBayesLDA:
-                fits(f"{kind.__name__} {label}", kind(), COUNTERPARTS[kind], table, y)
+                peer, goal = COUNTERPARTS[kind], goal_for(table)
+                fits(f"{kind.__name__} {label}", kind(), peer, table, y, goal)
 
 
 def compressed():
@@ -61,6 +67,8 @@ def compressed():
             # These two peers refuse sparse input.
             is_lda = kind in (NaiveBayesLDA, FactorModelLDA)
             peer, goal = (LinearSVC(), None) if is_lda else (peer, 1)
+            # On sparse input RidgeClassifier only iterates to a loose tolerance.
+            goal = None if kind is MaximalDataPiling else goal
             fits(kind.__name__, kind(), peer, X, labels, goal)
         fits("MaximalDataPiling", MaximalDataPiling(), RidgeClassifierCV(), X, labels)
 
@@ -74,7 +82,7 @@ def predictions(label, table, y, n_rows):
                 partial(getattr(ours, method), rows),
                 name(theirs),
                 partial(getattr(theirs, method), rows),
-                1,
+                goal_for(table),
                 seconds=0.3,
             )
 

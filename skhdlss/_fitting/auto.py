@@ -16,8 +16,8 @@ RIDGES = np.array([1e-7, 1e-5, 3e-4, 0.01, 0.1, 1, 30])
 # A column's weight is its relevance F to one of these powers, or is found jointly.
 WEIGHTINGS = "equal", "F", "F²", "F⁴", "joint"
 _POWERS = 1, 2, 4
-# The joint weights are a power of the coefficients at this ridge, found twice over.
-_JOINT_RIDGE, _JOINT_POWER, _JOINT_ROUNDS = np.array([0.3]), 1.5, 2
+# The joint weights are a power of the coefficients at this ridge, found over and over.
+_JOINT_RIDGE, _JOINT_POWER, _JOINT_ROUNDS = np.array([1.0]), 1.5, 4
 # Weighted rules use the most relevant thousand columns, or a fiftieth if that is more,
 # and drop those of negligible weight.
 _CANDIDATES, _CANDIDATE_SHARE, _LEAST_WEIGHT = 1000, 0.02, 3e-3
@@ -74,10 +74,13 @@ def _narrowed(problem: RidgeProblem, weights: Array) -> tuple[Array, RidgeProble
 
 def _joint_weights(problem: RidgeProblem, weights: Array) -> Array:
     """Weight each column by its coefficients in a rule that has the others too."""
+    columns, weights = np.arange(len(weights)), weights.copy()
     for _ in range(_JOINT_ROUNDS):
-        coef = problem.solve(_JOINT_RIDGE, weights).mixed(np.ones(1))[0]
-        sizes = np.linalg.norm(coef, axis=0)
-        weights = (sizes / (sizes.max() or 1.0)) ** _JOINT_POWER
+        kept, problem = _narrowed(problem, weights[columns])
+        columns = columns[kept]
+        coef = problem.solve(_JOINT_RIDGE, weights[columns]).mixed(np.ones(1))[0]
+        sizes, weights[:] = np.linalg.norm(coef, axis=0), 0.0
+        weights[columns] = (sizes / (sizes.max() or 1.0)) ** _JOINT_POWER
     return weights
 
 

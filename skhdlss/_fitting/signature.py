@@ -37,7 +37,8 @@ class _Search:
 
 # The first suits markers that each tell the classes apart, and uses ranks if it may.
 # The second also keeps columns that only cancel the noise of others, as in spectra.
-_SEARCHES = _Search(-1, 1.0, 0.5), _Search(0, 0.5, 0.003)
+# It fits noise more readily, so it must win by a standard error.
+_SEARCHES = _Search(-1, 1.0, 3.0), _Search(0, 0.5, 0.003)
 
 
 @dataclass(frozen=True)
@@ -115,10 +116,12 @@ class Signature(Rule):
 
 
 def _best_families(verdict: Verdict, numbers: Array) -> Array:
-    """Return the family of least loss for each size; of equals, the first."""
+    """Return the family of least loss for each size, favouring the first search."""
+    losses = verdict.family_losses[numbers]
+    losses[1:] += verdict.standard_errors[numbers[1:]]
     families = numbers.reshape(-1, numbers.shape[-1])
-    losses = verdict.family_losses[families].astype(np.float32)
-    return families[losses.argmin(axis=0), np.arange(families.shape[1])]
+    best = losses.reshape(families.shape).astype(np.float32).argmin(axis=0)
+    return families[best, np.arange(families.shape[1])]
 
 
 def _choose(

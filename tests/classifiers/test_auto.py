@@ -134,8 +134,8 @@ def test_five_rows_against_forty_five_are_found():
     [
         (populations.genotypes, 12, 0.9),
         (populations.faint_peak, 60, 0.95),
-        # Tuned L1 logistic regression gets 0.76; benchmarks.simulated has both.
-        (populations.three_genes, 100, 0.73),
+        # Tuned L1 logistic regression gets 0.86; benchmarks.simulated has both.
+        (populations.three_genes, 100, 0.8),
     ],
 )
 def test_counts_spectra_and_few_true_features_need_no_tuning(draw, n_rows, least):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import PredefinedSplit
 
 from skhdlss import DWD, NaiveBayesLDA, SignatureClassifier
@@ -109,3 +110,14 @@ def test_every_classifier_that_selects_names_its_choice(model):
     assert model.get_support(indices=True).tolist() == [0, 1, 2, 5]
     assert not hasattr(clone(model).fit(X.to_numpy(), y), "selected_names_")
     assert not hasattr(DWD(), "get_support")
+
+
+def test_independent_markers_are_found_about_as_often_as_by_their_t_statistics():
+    y, found = np.arange(100) % 2, []
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(100, 2000))
+        X[:, :10] += 0.8 * y[:, None]
+        models = SignatureClassifier(n_features=10), SelectKBest(k=10)
+        found.append([each.fit(X, y).get_support()[:10].sum() for each in models])
+    ours, ideal = np.mean(found, axis=0)
+    assert ours > ideal - 1
