@@ -8,7 +8,7 @@ and Rabinovic 2007).
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import Array, row_blocks
 
 _TOLERANCE, _MAX_STEPS = 1e-6, 200
 # A deviation below this share of a column's values is rounding error.
@@ -34,8 +34,10 @@ def additive_effects(
     design = np.vstack([in_batch, centred[1:]])
     if np.linalg.matrix_rank(design) < len(design):
         raise np.linalg.LinAlgError("The design is singular.")
+    inverse = np.linalg.solve(design @ design.T, design)
     # Subtracting a row leaves a constant column exactly zero.
-    effects = np.linalg.solve(design @ design.T, design) @ (values - values[0])
+    blocks = row_blocks(*values.shape)
+    effects = sum(inverse[:, cut] @ (values[cut] - values[0]) for cut in blocks)
     of_batches, of_classes = np.split(effects, [len(in_batch)])
     return of_batches + values[0], centred[1:, in_class.argmax(axis=1)].T @ of_classes
 

@@ -19,7 +19,7 @@ from .._solvers import (
     matched,
     shrunken,
 )
-from .._utils import Array, check_parameter
+from .._utils import Array, check_parameter, row_blocks
 from ._dense import finite_values
 
 # The mean of fewer rows than this is mostly their classes, and not their batch.
@@ -129,10 +129,11 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 "effect cannot be estimated. Drop it, or merge it with another."
             )
         means, class_effects = _effects(values, codes, classes)
-        centred = values - means[codes]
-        squares = class_effects[classes]
-        np.square(np.subtract(centred, squares, out=squares), out=squares)
-        squares = (codes == np.arange(len(sizes))[:, None]) @ squares
+        centred, squares = np.empty(values.shape), np.zeros(means.shape)
+        for cut in row_blocks(*values.shape):
+            np.subtract(values[cut], means[codes[cut]], out=centred[cut])
+            residuals = centred[cut] - class_effects[classes[cut]]
+            squares += (codes[cut] == np.arange(len(sizes))[:, None]) @ residuals**2
         counted = sizes * (
             1 if reference is None else np.arange(len(sizes)) == reference
         )
@@ -154,8 +155,8 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 self.shifts_[code], self.scales_[code] = self._location_scale(*summary)
         is_counted = counted[codes] > 0
         self.floors_, self.floor_shares_ = floors(values, is_counted)
-        for row, code in zip(centred, codes, strict=True):
-            row /= self.scales_[code]
+        for cut in row_blocks(*values.shape):
+            centred[cut] /= self.scales_[codes[cut]]
         self.reference_rows_ = centred if is_counted.all() else centred[is_counted]
         self.reference_rows_ -= self.reference_rows_.mean(axis=0)
         self.batches_ = batches
@@ -189,13 +190,13 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         known = {label: place for place, label in enumerate(self.batches_.tolist())}
         adjusted = np.empty(values.shape)
         for code, label in enumerate(labels.tolist()):
-            rows = values[codes == code]
-            if label in known:
-                rows -= self.shifts_[known[label]]
-                rows /= self.scales_[known[label]]
-            else:
-                rows = self._adjust_new(rows, label)
-            adjusted[codes == code] = rows
+            rows = np.flatnonzero(codes == code)
+            if label not in known:
+                adjusted[rows] = self._adjust_new(values[rows], label)
+                continue
+            shift, scale = self.shifts_[known[label]], self.scales_[known[label]]
+            for cut in row_blocks(len(rows), values.shape[1]):
+                adjusted[rows[cut]] = (values[rows[cut]] - shift) / scale
         return adjusted
 
     def fit_transform(
@@ -230,18 +231,20 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return batches.tolist().index(self.reference)
 
     def _adjust_new(self, rows: Array, label: Any) -> Array:
+        """Adjust a copy of a new batch's rows in place."""
         if len(rows) < _LEAST_NEW_ROWS:
             raise ValueError(
                 f"The batch {label!r} is new, and has too few rows to estimate its "
                 f"effect: {len(rows)}, where it needs at least {_LEAST_NEW_ROWS}. Pass "
                 "all of its rows in one call."
             )
-        varies = is_spread(rows.std(axis=0), rows.mean(axis=0))
+        varies = is_spread(np.ptp(rows, axis=0), rows[0])
         if self.method == "dwd":
-            rows = rows - _slide(rows, self.reference_rows_ + self.means_)
+            rows -= _slide(rows, self.reference_rows_ + self.means_)
         else:
-            moments = self.means_, self.deviations_
-            rows = matched(rows, *moments, self.floors_, self.floor_shares_)
+            aims = self.means_, self.deviations_, self.floors_, self.floor_shares_
+            for cut in row_blocks(*rows.shape[::-1]):
+                rows[:, cut] = matched(rows[:, cut], *(each[cut] for each in aims))
         return self._completed(rows, varies)
 
     def _completed(self, rows: Array, varies: Array) -> Array:
