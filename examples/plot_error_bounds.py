@@ -82,7 +82,12 @@ for kind, (make, length) in kinds.items():
         for sizes in designs:
             records += compare(kind, population, name, *sizes)
 table = pd.DataFrame(records).set_index(["kind", "noise", "rule", "rows"])
-print(table.to_string(float_format="{:.3g}".format))
+for kind in kinds:
+    part = table.loc[kind]
+    cells = part["error"].map("{:.2g}".format) + part["bound"].map(" ({:.2g})".format)
+    worst = (part["standard_error"] / part["error"]).max()
+    print(f"{kind}: simulated error (bound); standard errors up to {worst:.0%} of it")
+    print(cells.unstack(sort=False).to_string(index_names=False), end="\n\n")
 
 # %%
 # Where they are tight, loose or broken

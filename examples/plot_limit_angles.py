@@ -86,4 +86,5 @@ plt.show()
 # sample is dropped: the SVM fits a squared-hinge soft margin to it and sets
 # ``separable_ = False``. This is the share of samples that were separable.
 svm = results.query("estimator == 'SVM'").astype({"separable": float})
+print(f"Separable share of {svm['repeat'].nunique()} samples")
 print(svm.pivot_table("separable", "population", "n_features", sort=False))
