@@ -20,7 +20,13 @@ from skhdlss import (
 )
 from skhdlss.inspection import diproperm
 from tests.helpers import GEOMETRIC, INSEPARABLE, LDAS, SIX, assert_close, classes
-from tests.populations import faint_peak, genotypes, three_genes, uneven_replicates
+from tests.populations import (
+    faint_peak,
+    genotypes,
+    population,
+    three_genes,
+    uneven_replicates,
+)
 
 pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
 rng = np.random.default_rng
@@ -218,6 +224,15 @@ def test_pairs_without_groups_get_a_warning(kind):
         kind().fit(X, y)
     kind().fit(X, y, groups=patients)
     diproperm(kind(), X, y, blocks=patients, n_permutations=5)
+
+
+@pytest.mark.parametrize("kind", LDAS)
+def test_three_rows_a_class_of_mostly_zeros_earn_some_confidence(kind):
+    rng, y, found = np.random.default_rng(1), np.arange(69) % 3, []
+    for _ in range(40):
+        X = population("mostly zero", 3, 60, 3, rng)(y)
+        found.append(kind().fit(X[:9], y[:9]).predict_proba(X[9:]).max(1).mean())
+    assert np.mean(found) > 3 / 4 - 0.2
 
 
 @pytest.mark.parametrize("seed", range(6))

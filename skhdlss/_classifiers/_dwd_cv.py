@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from numbers import Number
 from typing import Any
 
@@ -157,17 +156,14 @@ def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
     stand_in = _Candidate(fit, calibration)
     if not np.ptp(labels.weights):
         return scorer(stand_in, scores, y)
-    if _takes_weights(scorer):
+    try:
         return scorer(stand_in, scores, y, sample_weight=labels.weights)
+    except TypeError as error:  # A scorer does not publish its metric's signature.
+        if "sample_weight" not in str(error):
+            raise
     text = f"The scoring {scorer} does not support sample_weight, so it ignores them."
     warnings.warn(text, UserWarning, stacklevel=1)
     return scorer(stand_in, scores, y)
-
-
-def _takes_weights(scorer: Any) -> bool:
-    if hasattr(scorer, "set_score_request"):  # A scorer that scikit-learn made.
-        return "sample_weight" in scorer.get_metadata_routing().score.requests
-    return "sample_weight" in signature(scorer).parameters
 
 
 class _Candidate(ClassifierMixin, BaseEstimator):

@@ -57,7 +57,7 @@ def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
     matrix = read_matrix(X, estimator)
     validate_data(estimator, X, y, skip_check_array=True)
     if hasattr(X, "iloc") and not hasattr(estimator, "feature_names_in_"):
-        estimator.column_labels_ = X.columns.to_numpy(copy=True)
+        estimator.column_labels_ = column_labels(X)
     return matrix
 
 
@@ -67,7 +67,7 @@ def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
     # Faults are reported in scikit-learn's order: names, values, and then the width.
     if hasattr(X, "columns"):
         if hasattr(X, "iloc") and hasattr(estimator, "column_labels_"):
-            _check_labels(X.columns.to_numpy(), estimator.column_labels_)
+            _check_labels(column_labels(X), estimator.column_labels_)
         validate_data(estimator, X, reset=False, skip_check_array=True)
         return read_matrix(X, estimator)
     matrix = read_matrix(X, estimator)
@@ -75,6 +75,13 @@ def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
         matrix.check_finite()
     validate_data(estimator, X, reset=False, skip_check_array=True)
     return matrix
+
+
+def column_labels(frame: Any) -> Array:
+    """Copy a pandas frame's labels. Times stay objects, as NumPy would unwrap them."""
+    return frame.columns.to_numpy(
+        object if frame.columns.dtype.kind in "mM" else None, True
+    )
 
 
 def _check_labels(labels: Array, seen: Array) -> None:

@@ -8,6 +8,10 @@ from sklearn.exceptions import ConvergenceWarning
 from .._utils import Array
 from .problem import Fit, Problem, Rule
 
+# A fold's scale is the full fit's if within this many decades. A rule that divides by
+# variances is allowed less while they have so few degrees of freedom as to be erratic.
+_SAME_SCALE, _SAME_ERRATIC_SCALE, _FEW_DEGREES = 1.0, 0.3, 12
+
 
 def solve(problem: Problem) -> Fit:
     """Fit the problem's rule to all its rows."""
@@ -44,7 +48,8 @@ def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:
     """Return the factors that put a fold's scores on the full fit's scale, as a column.
 
     A fold on other columns has another scale. So has one that the SVM or DWD can
-    separate when the full fit cannot. Any other fold's scores are right as they are.
+    separate when the full fit cannot, or whose few rows give an LDA a variance near 0.
+    Any other fold's scores are right as they are.
     """
     n_scores = problem.labels.n_scores
     full, fold = (each.reshape(-1, n_scores).sum(axis=1) for each in (full, fold))
@@ -52,7 +57,10 @@ def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:
         full, fold, out=np.ones(len(full)), where=(full > 0) & (fold > 0)
     )
     if not problem.selection:
-        factors[np.abs(np.log10(factors)) < 1] = 1.0
+        freedom = problem.labels.counts.sum() - problem.labels.n_classes
+        is_erratic = problem.plan.rule.needs_variances and freedom <= _FEW_DEGREES
+        decades = _SAME_ERRATIC_SCALE if is_erratic else _SAME_SCALE
+        factors[np.abs(np.log10(factors)) < decades] = 1.0
     return factors.repeat(n_scores)[:, None]
 
 
