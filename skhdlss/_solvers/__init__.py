@@ -29,6 +29,7 @@ from .factor_model import (
     read_n_factors,
     specific_variances,
 )
+from .gains import is_nearly_noiseless, likeliest_gains
 from .hard_margin import solve_hard_margin
 from .imputation import infer_columns
 from .leave_out import has_closed_form, ridge_leave_out

@@ -15,7 +15,9 @@ from .._solvers import (
     additive_effects,
     floors,
     infer_columns,
+    is_nearly_noiseless,
     is_spread,
+    likeliest_gains,
     matched,
     shrunken,
 )
@@ -24,6 +26,8 @@ from ._dense import finite_values
 
 # The mean of fewer rows than this is mostly their classes, and not their batch.
 _LEAST_NEW_ROWS = 5
+# So many columns show whether the reference is like spectra.
+_SAMPLED_COLUMNS = 200
 
 
 class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -41,9 +45,9 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     method : {"location_scale", "dwd"}, default="location_scale"
         "location_scale" gives each column of a batch the reference's mean and variance.
         The batches of :meth:`fit` have their estimates shrunk across the columns, as in
-        ComBat. A new batch does not, and its zeros stay zeros. "dwd"
-        slides a batch along the DWD direction between it and the reference, until
-        their mean projections meet.
+        ComBat. A new batch does not, its zeros stay zeros, and for spectra its scales
+        are refined by the columns' correlations. "dwd" slides a batch along the DWD
+        direction between it and the reference, until their mean projections meet.
     reference : label, default=None
         The batch that stays as it is. None is the average of all batches for
         "location_scale", and the largest batch for "dwd".
@@ -245,7 +249,24 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             aims = self.means_, self.deviations_, self.floors_, self.floor_shares_
             for cut in row_blocks(*rows.shape[::-1]):
                 rows[:, cut] = matched(rows[:, cut], *(each[cut] for each in aims))
+            self._refine_scales(rows, varies)
         return self._completed(rows, varies)
+
+    def _refine_scales(self, rows: Array, varies: Array) -> None:
+        """Mend the matched variances in place, if the reference is like spectra."""
+        squares = np.einsum("ij,ij->j", self.reference_rows_, self.reference_rows_)
+        deviations = np.sqrt(squares / len(self.reference_rows_))
+        is_smooth = is_spread(deviations, self.means_) & (
+            self.floor_shares_ < MOSTLY_FLOOR
+        )
+        columns = np.flatnonzero(varies & is_smooth)
+        sample = columns[:: 1 + len(columns) // _SAMPLED_COLUMNS]
+        if is_nearly_noiseless(self.reference_rows_[:, sample] / deviations[sample]):
+            centres = rows[:, columns].mean(axis=0)
+            centred = rows[:, columns] - centres
+            reference = self.reference_rows_[:, columns] / deviations[columns]
+            gains = likeliest_gains(reference, centred / deviations[columns])
+            rows[:, columns] = centres + centred * gains
 
     def _completed(self, rows: Array, varies: Array) -> Array:
         """Infer the columns that vary in the reference and not in a new batch.

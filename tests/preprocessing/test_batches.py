@@ -147,10 +147,20 @@ def test_constant_columns_of_a_new_batch_are_ridge_regressions(method, n_columns
     np.testing.assert_allclose(found[:, :4], expected, atol=1e-5)
 
 
-def test_a_faint_peak_survives_the_loss_of_a_third_of_the_spectrum():
+@pytest.mark.parametrize("n_new", [10, 100])
+def test_the_gains_of_a_new_batch_of_spectra_are_found(n_new):
+    X, y = faint_peak(np.random.default_rng(0))
+    new, gains = X[60 : 60 + n_new], np.random.default_rng(1).lognormal(0, 0.3, 700)
+    adjuster = BatchAdjuster().fit(X[:60], y[:60], [0] * 60)
+    found = adjuster.transform(new * gains + 5, [1] * n_new)
+    assert np.log(found.std(0) / new.std(0)).std() < 0.003
+
+
+@either_method
+def test_a_faint_peak_survives_the_loss_of_a_third_of_the_spectrum(method):
     X, y = faint_peak(np.random.default_rng(0))
     model = make_pipeline(
-        AlignFeatures(), BatchAdjuster(method="dwd"), AutoDiscriminant()
+        AlignFeatures(), BatchAdjuster(method=method), AutoDiscriminant()
     )
     model.fit(pd.DataFrame(X[:60]), y[:60], batch=[0] * 60)
     new = pd.DataFrame(X[60:]).sample(frac=0.7, axis=1, random_state=0)
