@@ -66,10 +66,11 @@ def compressed():
         for kind, peer in COUNTERPARTS.items():
             # These two peers refuse sparse input.
             is_lda = kind in (NaiveBayesLDA, FactorModelLDA)
-            peer, goal = (LinearSVC(), None) if is_lda else (peer, 1)
             # On sparse input RidgeClassifier only iterates to a loose tolerance.
-            goal = None if kind is MaximalDataPiling else goal
-            fits(kind.__name__, kind(), peer, X, labels, goal)
+            goal = None if is_lda or kind is MaximalDataPiling else 1
+            fits(
+                kind.__name__, kind(), LinearSVC() if is_lda else peer, X, labels, goal
+            )
         fits("MaximalDataPiling", MaximalDataPiling(), RidgeClassifierCV(), X, labels)
 
 

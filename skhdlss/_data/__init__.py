@@ -4,5 +4,12 @@ from ._blocks import Pieces
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
 from ._matrix import COLUMNS, PREFETCH_SIZE, ROWS, Matrix, check_square_side, widen
-from ._read import is_lazy, read_matrix, read_new_matrix, read_training_matrix, wrap
+from ._read import (
+    column_labels,
+    is_lazy,
+    read_matrix,
+    read_new_matrix,
+    read_training_matrix,
+    wrap,
+)
 from ._sample import Sample, encode_labels, read_classes, read_sample

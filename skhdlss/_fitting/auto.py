@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data import Labels
+from .._data import Labels, widen
 from .._linalg import RidgeProblem, ridge_problem, shared_products
 from .._utils import Array
 from .blending import BlendFit, Family, HeldOut, run_fits
@@ -74,14 +74,14 @@ def _narrowed(problem: RidgeProblem, weights: Array) -> tuple[Array, RidgeProble
 
 def _joint_weights(problem: RidgeProblem, weights: Array) -> Array:
     """Weight each column by its coefficients in a rule that has the others too."""
-    columns, weights = np.arange(len(weights)), weights.copy()
+    n_columns = len(weights)
+    columns = np.arange(n_columns)
     for _ in range(_JOINT_ROUNDS):
-        kept, problem = _narrowed(problem, weights[columns])
-        columns = columns[kept]
-        coef = problem.solve(_JOINT_RIDGE, weights[columns]).mixed(np.ones(1))[0]
-        sizes, weights[:] = np.linalg.norm(coef, axis=0), 0.0
-        weights[columns] = (sizes / (sizes.max() or 1.0)) ** _JOINT_POWER
-    return weights
+        kept, problem = _narrowed(problem, weights)
+        coef = problem.solve(_JOINT_RIDGE, weights[kept]).mixed(np.ones(1))[0]
+        columns, sizes = columns[kept], np.linalg.norm(coef, axis=0)
+        weights = (sizes / (sizes.max() or 1.0)) ** _JOINT_POWER
+    return widen(weights, columns, n_columns)
 
 
 def _log_priors(labels: Labels) -> Array:

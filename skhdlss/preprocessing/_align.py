@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import read_matrix, read_new_matrix, read_training_matrix
+from .._data import column_labels, read_matrix, read_new_matrix, read_training_matrix
 from .._utils import Array, check_count, check_number
 from ._dense import finite_values
 
@@ -79,7 +79,7 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             axis=0
         )
         if is_mixed:
-            self.column_labels_ = X.columns.to_numpy(copy=True)
+            self.column_labels_ = column_labels(X)
         return self
 
     def transform(self, X: Any) -> Array:

@@ -159,8 +159,9 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 self.shifts_[code], self.scales_[code] = self._location_scale(*summary)
         is_counted = counted[codes] > 0
         self.floors_, self.floor_shares_ = floors(values, is_counted)
-        for cut in row_blocks(*values.shape):
-            centred[cut] /= self.scales_[codes[cut]]
+        if reference is None:  # A named reference keeps its own scale.
+            for cut in row_blocks(*values.shape):
+                centred[cut] /= self.scales_[codes[cut]]
         self.reference_rows_ = centred if is_counted.all() else centred[is_counted]
         self.reference_rows_ -= self.reference_rows_.mean(axis=0)
         self.batches_ = batches
@@ -250,7 +251,8 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             for cut in row_blocks(*rows.shape[::-1]):
                 rows[:, cut] = matched(rows[:, cut], *(each[cut] for each in aims))
             self._refine_scales(rows, varies)
-        return self._completed(rows, varies)
+        self._infer_absent(rows, varies)
+        return rows
 
     def _refine_scales(self, rows: Array, varies: Array) -> None:
         """Mend the matched variances in place, if the reference is like spectra."""
@@ -268,8 +270,8 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             gains = likeliest_gains(reference, centred / deviations[columns])
             rows[:, columns] = centres + centred * gains
 
-    def _completed(self, rows: Array, varies: Array) -> Array:
-        """Infer the columns that vary in the reference and not in a new batch.
+    def _infer_absent(self, rows: Array, varies: Array) -> None:
+        """Infer, in place, the columns that vary in the reference and not in `rows`.
 
         Their means would not do: a rule for spectra cancels large common variations
         between its columns, and a constant in place of one upsets the balance.
@@ -287,7 +289,6 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             ]
             inferred = infer_columns(known, targets, new)
             rows[:, absent] = self.means_[absent] + inferred * self.deviations_[absent]
-        return rows
 
     def _location_scale(
         self, means: Array, squares: Array, n_rows: int, units: Array
