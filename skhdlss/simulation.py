@@ -67,7 +67,7 @@ def run_study(
         Seeds the study. None takes each population's own `random_state`. With a seed,
         all but `fit_time` is the same for any `n_jobs`.
     n_jobs : int, default=None
-        The number of joblib workers. Each uses one BLAS thread.
+        The number of workers; see :term:`n_jobs`. It does not affect the result.
     progress : bool, default=True
         Whether to show a progress bar, which needs tqdm.
 

@@ -47,8 +47,7 @@ cv : int, splitter, iterable or None, default=None
     The folds that give held-out scores. None is 5. An integer is that many stratified
     folds, with groups and copies kept together. Anything else is used as given.
 n_jobs : int, default=None
-    The most threads that share the folds. None is up to four. They never outnumber
-    those that BLAS may use, and do not affect the result.
+    The number of workers; see :term:`n_jobs`. It does not affect the result.
 progress : bool, default=False
     Whether to show a progress bar, which needs tqdm.""",
     "blend_attributes": """\

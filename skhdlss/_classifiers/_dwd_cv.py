@@ -37,7 +37,7 @@ class DWDCV(BaseDWD):
         As in :class:`~sklearn.model_selection.GridSearchCV`; None is accuracy. It is
         applied once for each C, to the held-out results of all rows together.
     n_jobs : int, default=None
-        Threads for the folds, when there are folds.
+        The number of workers; see :term:`n_jobs`. It does not affect the result.
     $intercept_rule
     $common
     $kernel

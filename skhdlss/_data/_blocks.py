@@ -1,18 +1,16 @@
 """Run a function over consecutive blocks, and put its results together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, starmap
 
 import numpy as np
 
-from .._utils import Array, thread_map
+from .._utils import Array, map_tasks
 
 # What a function of one block returns: arrays to add up over the blocks, and arrays
 # to join along their last axis.
 Pieces = tuple[Sequence[Array], Sequence[Array]]
 
-# Each thread at work holds one block in memory.
-_MOST_THREADS = 4
 # On fewer blocks, threads lose what they gain to BLAS's own, which spin after a call.
 _LEAST_SHARED = 16
 
@@ -28,8 +26,9 @@ def over_blocks(
     n_cuts = -(-length // width)
     edges = (i * length // n_cuts for i in range(n_cuts + 1))
     cuts = list(starmap(slice, pairwise(edges)))
-    with thread_map(_MOST_THREADS if shared and n_cuts >= _LEAST_SHARED else 1) as each:
-        for cut, (terms, parts) in zip(cuts, each(function, cuts), strict=True):
+
+    def gather(results: Iterator[Pieces]) -> Pieces:
+        for cut, (terms, parts) in zip(cuts, results, strict=True):
             if cut.start == 0:
                 totals = terms
                 joined = [np.empty((*p.shape[:-1], length), p.dtype) for p in parts]
@@ -38,4 +37,8 @@ def over_blocks(
                     total += term
             for whole, part in zip(joined, parts, strict=True):
                 whole[..., cut] = part
-    return totals, joined
+        return totals, joined
+
+    n_jobs = None if shared and n_cuts >= _LEAST_SHARED else 1
+    tasks = [(cut,) for cut in cuts]
+    return map_tasks(function, tasks, n_jobs=n_jobs, threads=True, collect=gather)

@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from .._data import Labels
 from .._linalg import RidgePath
@@ -14,10 +13,9 @@ from .._solvers import Blender, Mixture, Verdict, prior_mixture
 from .._utils import (
     LARGEST_SMALL_SIDE,
     Array,
-    progress_bar,
+    map_tasks,
     row_blocks,
     single_thread_blas,
-    thread_map,
 )
 from .problem import Fit, Problem, Refit
 from .views import View
@@ -25,7 +23,7 @@ from .views import View
 # Held-out scores of all rules that are held at once. Tall data is judged on fewer rows.
 _MOST_SCORES = 2**20
 # Below this side, threads would spend their time waiting for the interpreter.
-_LEAST_THREADED_SIDE, _MOST_THREADS = 80, 4
+_LEAST_THREADED_SIDE = 80
 
 
 class Family(NamedTuple):
@@ -104,11 +102,15 @@ def run_fits(
         min(problem.matrix.shape),
     )
     tasks = [(part, fold) for fold in range(n_fits) for part in range(n_parts)]
-    n_threads = _MOST_THREADS if plan.n_jobs is None else effective_n_jobs(plan.n_jobs)
     is_shared = _LEAST_THREADED_SIDE <= side <= LARGEST_SMALL_SIDE
-    with thread_map(n_threads if is_shared else 1) as each, single_thread_blas(side):
-        results = each(lambda task: fit(*task), tasks)
-        found = list(progress_bar(results, len(tasks), "Fitting", plan.progress))
+
+    def run(part: int, fold: int) -> list[Family]:
+        with single_thread_blas(side):
+            return fit(part, fold)
+
+    options: Any = {"progress": plan.progress, "description": "Fitting"}
+    n_jobs = plan.n_jobs if is_shared else 1
+    found = map_tasks(run, tasks, n_jobs=n_jobs, threads=True, **options)
     starts = range(0, len(found), n_parts)
     return [list(chain(*found[start : start + n_parts])) for start in starts]
 

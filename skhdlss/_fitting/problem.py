@@ -7,12 +7,11 @@ from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.parallel import Parallel, delayed
 
 from .._data import COLUMNS, Labels, Matrix, Sample, check_square_side, make_folds
 from .._linalg import Kernel, Space, coordinate_space, row_space
 from .._solvers import Settings, has_closed_form
-from .._utils import Array, check_parameter
+from .._utils import Array, check_parameter, map_tasks
 from .selection import Selection, select_columns
 
 
@@ -83,10 +82,9 @@ class Rule(ABC):
             scores = found.scores()[:, problem.folds.tested[fold]]
             return Refit(scores, np.subtract(*sides), found.gap)
 
-        folds, n_jobs = range(1, len(problem.folds.weights)), problem.plan.n_jobs
-        if n_jobs is None:
-            return map(refit, folds)
-        return Parallel(n_jobs, require="sharedmem")(map(delayed(refit), folds))
+        # These solvers hold the GIL too often to gain from threads that are unasked.
+        tasks = [(fold,) for fold in range(1, len(problem.folds.weights))]
+        return map_tasks(refit, tasks, n_jobs=problem.plan.n_jobs or 1, threads=True)
 
     def bound_factors(self, labels: Labels) -> int | None:
         """Return how many factors `selection="bound"` assumes; None is automatic."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from .._data import ROWS, Labels, Matrix
-from .._utils import Array
+from .._utils import TINY, Array
 from .deletion import Changes, primal_changes
 from .factorisations import eigenpairs, eigenvalues
 from .gram import GramSpace
@@ -102,7 +102,7 @@ class CoordinateSpace(Space):
         rows, others = np.flatnonzero(chosen), sides * ~chosen
         points = self.rows.take(rows, ROWS).dense()
         centre, totals = points.mean(axis=0), others.sum(axis=1, keepdims=True)
-        means = (self.combine(others) - totals * centre) / np.maximum(totals, 1e-300)
+        means = (self.combine(others) - totals * centre) / np.maximum(totals, TINY)
         points = np.vstack([points - centre, means])
         few = GramSpace.from_products(points @ points.T, np.ones(len(points)))
         ridge, forces = np.r_[ridge[rows], np.inf, np.inf], np.r_[forces[rows], 0, 0]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data import Labels, Matrix, Pieces
-from .._utils import Array
+from .._utils import TINY, Array
 
 # A variance below these shares of a column's mean square, and of its origin's square,
 # is rounding error: in the sums, and in the column's own values.
@@ -54,7 +54,7 @@ class RowParts:
     """
 
     def __init__(self, labels: Labels, weights: Array, tested: Array) -> None:
-        shares = weights / weights[0].clip(1e-300)
+        shares = weights / weights[0].clip(TINY)
         pattern = np.vstack([shares, tested])
         salts = np.sin(np.arange(1, len(pattern) + 1) ** 2)
         keys = (salts[:, None] * pattern).sum(axis=0)  # Equal where the patterns are.
@@ -178,7 +178,7 @@ def summarise(matrix: Matrix, parts: RowParts) -> ColumnSummary:
     scored = slice(1, 2) if parts.counts.shape[1] == 2 else slice(None)
     n_rows = parts.counts.sum(axis=1)[:, None, None]
     sizes = parts.counts[:, scored, None]
-    odds = sizes / np.maximum(n_rows - sizes, 1e-300)
+    odds = sizes / np.maximum(n_rows - sizes, TINY)
 
     def summarise_strip(strip: Matrix) -> Pieces:
         found = parts.read(strip)[0]

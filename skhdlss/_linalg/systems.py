@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 from .._data import Matrix
-from .._utils import Array, safe_blas
+from .._utils import TINY, Array, safe_blas
 from .factorisations import cholesky, eigenpairs, inverse_root
 
 # What rounding can add to a column's scatter, or take from it, as a share.
@@ -61,7 +61,7 @@ class GramSystem:
         with safe_blas(len(self.ridge)):
             inverse = self.inverse_root @ self.inverse_root.T
         inverse -= np.outer(self.border, self.border / self.border_sum)
-        precisions = 1 / np.maximum(inverse.diagonal(), 1e-300)
+        precisions = 1 / np.maximum(inverse.diagonal(), TINY)
         return len(inverse) ** 2 / float(
             precisions @ np.square(inverse, out=inverse) @ precisions
         )

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._data import COLUMNS, Folds, Labels, Matrix, Pieces
 from .._linalg import ColumnSummary, RowParts
-from .._utils import Array
+from .._utils import TINY, Array
 from .factor_model import LEAST_SPECIFIC_VARIANCE, FactorModel
 
 
@@ -155,9 +155,7 @@ def _fold_results(
     parts: RowParts, scores: list[Array], intercepts: Array, gaps: Array
 ) -> list[tuple[Array, Array]]:
     if parts.counts.shape[1] > 2:  # From the overall mean to the mean of the rest.
-        gaps = gaps / np.maximum(
-            1 - parts.counts / parts.counts.sum(1)[:, None], 1e-300
-        )
+        gaps = gaps / np.maximum(1 - parts.counts / parts.counts.sum(1)[:, None], TINY)
     for each, intercept in zip(scores[1:], intercepts[1:], strict=True):
         each += intercept[:, None]
     return list(zip(scores[1:], gaps[1:], strict=True))

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._data import ROWS, wrap
 from .._linalg import CoordinateSpace, Space
-from .._utils import Array
+from .._utils import TINY, Array
 from .hulls import nearest_by_least_squares
 from .leave_out import ridge_leave_out
 from .outside import nearest_by_solver
@@ -117,7 +117,7 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
         return None
     factor, intercept = 2 / (high - low), -(high + low) / (high - low)
     normal, dual = normal * factor, dual * factor
-    hull_weights = side_shares(signs, np.maximum(signs * dual, 1e-300))
+    hull_weights = side_shares(signs, np.maximum(signs * dual, TINY))
     between = space.combine(signs * hull_weights)
     ratio = 4 / (space.inner(between, between) * space.inner(normal, normal))
     scores = projections * factor + intercept

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array
+from .._utils import TINY, Array
 from .solution import side_shares
 
 # Under these, the solvers are accurate on normalised data.
@@ -56,7 +56,7 @@ def nearest_by_solver(points: Array, signs: Array, ridge: Array, solver: str) ->
         warnings.filterwarnings("ignore", module="qpsolvers")
         found = qpsolvers.solve_problem(problem, solver, **SETTINGS[solver]).x
     weights = np.zeros(n_rows) if found is None else np.nan_to_num(found[:n_rows])
-    weights = side_shares(signs, np.maximum(weights, 1e-300))
+    weights = side_shares(signs, np.maximum(weights, TINY))
     return np.where(weights > 1e-8 * weights.max(), weights, 0.0)
 
 

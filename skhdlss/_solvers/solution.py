@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data import Labels
 from .._linalg import Space
-from .._utils import Array
+from .._utils import TINY, Array
 
 
 class Settings(NamedTuple):
@@ -150,5 +150,5 @@ def shares_by_side(signs: Array, weights: Array) -> Array:
 def balance(signs: Array, multipliers: Array) -> Array:
     """Return the factors, at most 1, that give both sides' multipliers one sum."""
     sides = (signs > 0).view(np.int8)
-    sums = np.maximum(np.bincount(sides, multipliers, 2), 1e-300)
+    sums = np.maximum(np.bincount(sides, multipliers, 2), TINY)
     return (min(sums) / sums)[sides]

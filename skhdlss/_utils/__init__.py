@@ -10,8 +10,8 @@ from .arguments import (
     make_rng,
     unit_vector,
 )
-from .arrays import Array, row_blocks
+from .arrays import TINY, Array, row_blocks
 from .cloning import clone_replacing, seed_splitter, seeded_clone
 from .extras import import_extra
-from .parallel import map_tasks, progress_bar
-from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas, thread_map
+from .parallel import map_tasks
+from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas

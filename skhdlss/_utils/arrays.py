@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# A floor for a divisor that may be 0: below any real quantity, with a finite inverse.
+TINY = 1e-300
+
 
 def row_blocks(n_rows: int, n_features: int, size: int = 2**16) -> Iterator[slice]:
     """Split rows into blocks of about `size` numbers, and at least one row."""

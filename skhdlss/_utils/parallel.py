@@ -1,42 +1,77 @@
-"""Running independent tasks through joblib, with a progress bar."""
+"""The one way to run independent tasks at once, with a progress bar if wanted."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import copy_context
+from itertools import starmap
+from typing import Any
 
+from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 from .extras import import_extra
+from .threads import allowed_threads, single_thread_blas
 
-Result = TypeVar("Result")
+# Each thread at work holds its task's arrays in memory, so few start unasked.
+_MOST_THREADS = 4
 
 
 def map_tasks(
-    function: Callable[..., Result],
+    function: Callable[..., Any],
     tasks: Sequence[tuple[Any, ...]],
     *,
     n_jobs: int | None = None,
     progress: bool = False,
     description: str | None = None,
-) -> list[Result]:
-    """Return ``[function(*task) for task in tasks]``, computed through joblib.
-
-    Workers get the caller's scikit-learn configuration and warning filters. Pass large
-    arrays in a task, not in a closure, so that joblib can share them.
-    """
-    runner = _CountingParallel(n_jobs)
-    runner.bar = progress_bar(None, len(tasks), description, progress)
-    with runner.bar if progress else nullcontext():
-        return runner(delayed(function)(*task) for task in tasks)
-
-
-def progress_bar(
-    items: Any, total: int, description: str | None, is_shown: bool
+    threads: bool = False,
+    collect: Callable[[Iterator[Any]], Any] = list,
 ) -> Any:
-    """Count the items on a bar as they come, if one is wanted."""
-    if not is_shown:
-        return items
-    return import_extra("tqdm.auto").tqdm(items, total=total, desc=description)
+    """Return ``collect(function(*task) for task in tasks)``, by default a list.
+
+    `n_jobs` is the number of workers. None keeps the work in this process, on no more
+    threads than BLAS may use, unless the user has opened a joblib context.
+
+    The workers are joblib's. They get the caller's scikit-learn configuration and
+    warning filters. Pass large arrays in a task, and not in a closure, so that joblib
+    can share them.
+
+    `threads` is for tasks that release the GIL. The workers are then threads that share
+    memory, BLAS has one thread while they run, and None lets them take its place.
+    `collect` gets each result in order as it comes, so it need not hold them all.
+    """
+    with ExitStack() as stack:
+        bar = None
+        if progress:
+            tqdm = import_extra("tqdm.auto").tqdm
+            bar = stack.enter_context(tqdm(total=len(tasks), desc=description))
+        if not threads:
+            runner = _CountingParallel(n_jobs)
+            runner.bar = bar
+            return collect(iter(runner(starmap(delayed(function), tasks))))
+        results: Iterator[Any] = starmap(function, tasks)
+        if (n_threads := _count_threads(n_jobs)) > 1:
+            context = copy_context()  # It carries NumPy's error state.
+
+            def run(task: tuple[Any, ...]) -> Any:
+                with single_thread_blas():  # Some BLAS keep a limit for each thread.
+                    return context.copy().run(function, *task)
+
+            stack.enter_context(single_thread_blas())
+            results = stack.enter_context(ThreadPoolExecutor(n_threads)).map(run, tasks)
+        return collect(results if bar is None else _counted(results, bar))
+
+
+def _count_threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return min(_MOST_THREADS, allowed_threads())
+    return n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
+
+
+def _counted(results: Iterator[Any], bar: Any) -> Iterator[Any]:
+    for result in results:
+        bar.update()
+        yield result
 
 
 class _CountingParallel(Parallel):

@@ -5,10 +5,8 @@ threads spin for a while, and a threaded SciPy factorisation then takes several 
 as long as it does on one thread.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import copy_context
 from functools import cache
 from threading import Lock, current_thread, main_thread
 from typing import Any
@@ -60,27 +58,8 @@ def _hold() -> Iterator[None]:
             _owner.release()
 
 
-@contextmanager
-def thread_map(most_threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Yield a `map` that runs on as many threads as BLAS may use now.
-
-    BLAS has one thread meanwhile, so the user's limit holds and calls do not nest.
-    """
-    n_threads = 1 if most_threads == 1 else min(most_threads, _allowed_threads())
-    if n_threads == 1:
-        yield map
-        return
-    context = copy_context()  # It carries NumPy's error state.
-
-    def run(function: Callable[[Any], Any], task: Any) -> Any:
-        with single_thread_blas():
-            return context.copy().run(function, task)
-
-    with single_thread_blas(), ThreadPoolExecutor(n_threads) as pool:
-        yield lambda function, tasks: pool.map(lambda task: run(function, task), tasks)
-
-
-def _allowed_threads() -> int:
+def allowed_threads() -> int:
+    """Return how many threads BLAS may use now, and so how many we may start."""
     if current_thread() is not main_thread():
         return 1  # Dask, joblib or a server already keeps the cores busy.
     return max((blas["num_threads"] for blas in _blas().info()), default=1)

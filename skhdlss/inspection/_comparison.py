@@ -86,7 +86,7 @@ def compare_classifiers(
     random_state : int, Generator or RandomState, default=None
         Seeds the folds, and each `random_state` of the models that is None.
     n_jobs : int, default=None
-        As in :class:`joblib.Parallel`. It does not affect the result.
+        The number of workers; see :term:`n_jobs`. It does not affect the result.
     progress : bool, default=False
         Whether to show a progress bar, which needs tqdm.
 

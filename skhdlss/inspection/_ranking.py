@@ -61,7 +61,7 @@ def rank_features(
     random_state : int, Generator or RandomState, default=None
         Seeds the subsamples, and each `random_state` of the estimator that is None.
     n_jobs : int, default=None
-        As in :class:`joblib.Parallel`. It does not affect the result.
+        The number of workers; see :term:`n_jobs`. It does not affect the result.
     progress : bool, default=False
         Whether to show a progress bar, which needs tqdm.
 
