@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from ._classifiers import BaseClassifier
-from ._models import affine_scores, split_model
+from ._models import input_intercepts, input_weights, split_model
 from ._utils import Array
 from .preprocessing import AlignFeatures
 
@@ -181,13 +181,13 @@ def to_logistic_regression(fitted: Any) -> LogisticRegression:
     >>> np.array_equal(exported.predict(X_new), model.predict(X_new))
     True
     """
-    weights, intercepts = map(np.array, zip(*affine_scores(fitted), strict=True))
+    weights = input_weights(fitted, on_average=False)
     steps, rule = split_model(fitted)
     if not hasattr(rule, "classes_"):
         raise ValueError(f"{type(rule).__name__} has no `classes_`. Pass a classifier.")
     temperature, exported = getattr(rule, "temperature_", 1.0), LogisticRegression()
     exported.coef_ = temperature * weights
-    exported.intercept_ = temperature * intercepts
+    exported.intercept_ = temperature * input_intercepts(fitted, weights.shape[1])
     exported.classes_ = np.array(rule.classes_)
     exported.n_iter_ = np.zeros(1, dtype=int)
     exported.n_features_in_ = weights.shape[1]

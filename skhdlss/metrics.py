@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from ._models import NotLinearError, affine_score
+from ._models import NotLinearError, input_intercepts, input_weights, split_model
 from ._utils import Array, check_vector, unit_vector
 from .datasets import HDLSSGeometricGenerator, check_population
 
@@ -110,7 +110,13 @@ def linear_direction(estimator: Any) -> Array:
     >>> direction.shape, direction.nonzero()
     ((100,), (array([0]),))
     """
-    return affine_score(estimator).weights
+    rule = split_model(estimator)[1]
+    if len(getattr(rule, "classes_", ())) > 2:
+        raise ValueError(
+            f"One direction separates two classes, but {type(rule).__name__} was "
+            f"fitted on {len(rule.classes_)}. Fit it on two of them."
+        )
+    return input_weights(estimator, on_average=False)[0]
 
 
 def angle_to_truth(estimator: Any, truth: ArrayLike) -> float:
@@ -247,7 +253,7 @@ def expected_error(estimator: Any, population: HDLSSGeometricGenerator) -> Class
     (0.0, 1.0)
     """
     check_population(population, gaussian=True)
-    weights, intercept = affine_score(estimator)
+    weights = linear_direction(estimator)
     if not hasattr(estimator, "classes_"):
         raise ValueError(
             f"{type(estimator).__name__} has no `classes_`, so it has no error rate. "
@@ -258,6 +264,7 @@ def expected_error(estimator: Any, population: HDLSSGeometricGenerator) -> Class
             f"The model was fitted on {len(weights)} features, but the population has "
             f"{population.n_features}. Fit it on a sample of this population."
         )
+    (intercept,) = input_intercepts(estimator, len(weights))
     if not weights.any():
         return ClassErrors(float(intercept > 0), float(intercept <= 0))
     spread = np.sqrt(weights @ population.covariance.multiply(weights))

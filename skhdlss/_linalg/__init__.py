@@ -1,12 +1,19 @@
 """Spaces of rows, ridge systems, kernels and moments."""
 
-from .coordinates import CoordinateSpace, coordinate_space, row_space
+from .coordinates import (
+    CoordinateSpace,
+    as_coordinates,
+    coordinate_space,
+    median_distance,
+    row_space,
+)
 from .deletion import Changes, group_batches
 from .factorisations import eigenpairs, eigenvalues, ritz_pairs, whiten
 from .hull import fit_hull, squared_distances
 from .kernels import Kernel
+from .least_squares import fit_least_squares
 from .moments import ColumnSummary, RowParts, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
 from .ridge_path import RidgePath, RidgeProblem, ridge_problem, shared_products
-from .space import Solver, Space, check_scale, median_distance
+from .space import Solver, Space, check_scale

@@ -4,12 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._data import ROWS, Labels, Matrix
+from .._data import ROWS, Labels, Matrix, wrap
 from .._utils import TINY, Array
 from .deletion import Changes, primal_changes
 from .factorisations import eigenpairs, eigenvalues
 from .gram import GramSpace
-from .least_squares import LeastSquares, fit_by_coordinates
 from .space import Space, check_scale
 from .systems import CoordinateSystem
 
@@ -88,9 +87,6 @@ class CoordinateSpace(Space):
             dual[support] -= dual[support].mean()
         return normal, level - normal @ centre, dual
 
-    def least_squares(self, targets: Array, labels: Labels) -> LeastSquares:
-        return fit_by_coordinates(self.rows, targets, labels.weights)
-
     def leave_out(
         self, ridge: Array, forces: Array, sides: Array, groups: Array | None
     ) -> Changes:
@@ -117,13 +113,11 @@ class CoordinateSpace(Space):
         rough = self._unpenalised.dual(vector)
         return rough + self._unpenalised.dual(vector - self.combine(rough))
 
-    def coordinates(self) -> "CoordinateSpace":
-        return self
-
     def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
         return vectors, intercepts - vectors @ self.rows.origin
 
     def pairwise(self, labels: Labels) -> tuple[GramSpace, Labels]:
+        """Return the rows, or some that stand for them, with all their products."""
         rows = np.arange(self.n_rows)
         if self.n_rows > _MAX_EXACT_ROWS:
             rows, labels = self._representatives(labels)
@@ -181,3 +175,36 @@ def row_space(rows: Matrix, weights: Array | None = None) -> Space:
     space = coordinate_space(rows)
     space.squared_norms()  # They show any NaN.
     return space
+
+
+def as_coordinates(space: Space) -> CoordinateSpace:
+    """Return the same rows as coordinates, about some origin."""
+    if isinstance(space, GramSpace):
+        return CoordinateSpace(wrap(space.pivoted_factor), space.resolution)
+    assert isinstance(space, CoordinateSpace)
+    return space
+
+
+def median_distance(space: Space, labels: Labels) -> float:
+    """Return the median distance between rows of different classes.
+
+    A pair counts by the product of its weights. Tall data of more than 2,000 rows is
+    represented by about 1,000 of them, whatever their order.
+    """
+    if isinstance(space, CoordinateSpace):
+        space, labels = space.pairwise(labels)
+    assert isinstance(space, GramSpace)
+    weights, between = labels.weights, labels.codes[:, None] < labels.codes
+    squares = space.squared_distances[between]
+    if weights.min() == weights.max():
+        middle = (len(squares) - 1) // 2
+        squares.partition(middle)
+        low, high = squares[middle], squares[len(squares) // 2 :].min()
+    else:
+        order = np.argsort(squares)
+        reached = np.cumsum(np.outer(weights, weights)[between][order])
+        halves = reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12])
+        low, high = squares[order[np.searchsorted(reached, halves)]]
+    if high <= space.resolution:  # Most pairs are one point under two labels.
+        return float(np.sqrt(2 * space.scale))
+    return float(max(low, 0.0) ** 0.5 + high**0.5) / 2

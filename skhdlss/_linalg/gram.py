@@ -2,21 +2,17 @@
 
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
 
-from .._data import Labels, Matrix, widen, wrap
+from .._data import Labels, Matrix, widen
 from .._utils import Array, single_thread_blas
 from .deletion import Changes, dual_changes
 from .factorisations import eigenpairs, eigenvalues
-from .least_squares import LeastSquares, fit_by_gram
 from .space import Solver, Space, check_scale
 from .systems import GramSystem, IterativeSystem
-
-if TYPE_CHECKING:
-    from .coordinates import CoordinateSpace
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # This multiple of the scale stands for an infinite ridge, and leaves nine digits.
@@ -127,19 +123,11 @@ class GramSpace(Space):
         dual, intercept = self.factor(np.where(support, 0.0, np.inf)).fit(targets)
         return dual, intercept, dual
 
-    def least_squares(self, targets: Array, labels: Labels) -> LeastSquares:
-        return fit_by_gram(self, targets, labels)
-
     def leave_out(
         self, ridge: Array, forces: Array, sides: Array, groups: Array | None
     ) -> Changes:
         ridge = np.clip(ridge, self.resolution, _LARGE_RIDGE * self.scale)
         return dual_changes(self.factor(ridge), forces, sides, groups)
-
-    def coordinates(self) -> "CoordinateSpace":
-        from .coordinates import CoordinateSpace  # Each space can turn into the other.
-
-        return CoordinateSpace(wrap(self._pivoted_factor), self.resolution)
 
     def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
         row, scores = self.anchor(vectors, intercepts)
@@ -150,9 +138,6 @@ class GramSpace(Space):
         """Return an ordinary row and its scores, which fix intercepts in any origin."""
         row = int(np.argmin(self.outliers))
         return row, vectors @ self.matrix[row] + intercepts
-
-    def pairwise(self, labels: Labels) -> tuple["GramSpace", Labels]:
-        return self, labels
 
     def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
         pooled = self.matrix - self.project(labels.shares)[labels.codes]
@@ -201,13 +186,13 @@ class GramSpace(Space):
         # span, nor merely because one column dwarfs the rest.
         if np.count_nonzero(self.squared_distances < _NEAR * self.scale) == self.n_rows:
             return super().near_copies
-        factor, middle = self._pivoted_factor, self.n_rows // 2
+        factor, middle = self.pivoted_factor, self.n_rows // 2
         spacing = (factor[:, middle] ** 2).max() if factor.shape[1] > middle else 0.0
         limit = max(_NEAR * spacing, self.resolution)
         return np.argwhere(np.triu(self.squared_distances < limit, 1))
 
     @cached_property
-    def _pivoted_factor(self) -> Array:
+    def pivoted_factor(self) -> Array:
         """Z with ZZᵀ the centred Gram matrix, and as many columns as its rank."""
         centred = self.centred()
         if centred.diagonal().max() <= self.resolution:

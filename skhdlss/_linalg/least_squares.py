@@ -4,20 +4,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .._data import Labels, Matrix
+from .._data import Labels
 from .._utils import Array
 from .deletion import Changes, dual_changes, primal_changes
 from .factorisations import eigenpairs
+from .gram import GramSpace
+from .space import Space
 from .systems import CoordinateSystem, GramSystem, SpectralSystem
-
-if TYPE_CHECKING:
-    from .gram import GramSpace
 
 # A ridge of this share of the least eigenvalue changes a fit by about as little.
 _SLIGHT_RIDGE = 1e-7
@@ -36,17 +34,19 @@ class LeastSquares:
     leave_out: Callable[[Array, Array, Array | None], Changes]
 
 
-def fit_by_coordinates(matrix: Matrix, targets: Array, weights: Array) -> LeastSquares:
-    """Solve the normal equations."""
-    system = CoordinateSystem(matrix, weights, penalised=False)
+def fit_least_squares(space: Space, targets: Array, labels: Labels) -> LeastSquares:
+    """Fit each row of `targets` by the least-squares solution of least norm."""
+    if isinstance(space, GramSpace):
+        return _fit_by_gram(space, targets, labels)
+    system = CoordinateSystem(space.rows, weights := labels.weights, penalised=False)
     normals, intercepts = system.fit(targets)
-    fitted = matrix.project(normals) + intercepts[:, None]
+    fitted = space.project(normals) + intercepts[:, None]
     forces, changes = weights * (targets - fitted), partial(primal_changes, system)
     duals = system.dual(normals)
     return LeastSquares(normals, intercepts, fitted, duals, forces, system, changes)
 
 
-def fit_by_gram(space: "GramSpace", targets: Array, labels: Labels) -> LeastSquares:
+def _fit_by_gram(space: GramSpace, targets: Array, labels: Labels) -> LeastSquares:
     """Fit every row exactly if the rows are in general position."""
     pairs = space.near_copies
     pairs = pairs[labels.codes[pairs[:, 0]] != labels.codes[pairs[:, 1]]]
@@ -63,7 +63,7 @@ def fit_by_gram(space: "GramSpace", targets: Array, labels: Labels) -> LeastSqua
     return _fit_singular(space, targets, labels.weights)
 
 
-def _fit_singular(space: "GramSpace", targets: Array, weights: Array) -> LeastSquares:
+def _fit_singular(space: GramSpace, targets: Array, weights: Array) -> LeastSquares:
     """Fit within the span of the rows.
 
     The hat matrix is 0/0 for a row that is still fitted exactly, so held-out scores
@@ -91,7 +91,7 @@ def _fit_singular(space: "GramSpace", targets: Array, weights: Array) -> LeastSq
 
 
 def _fit_merged(
-    space: "GramSpace", targets: Array, weights: Array, pairs: Array
+    space: GramSpace, targets: Array, weights: Array, pairs: Array
 ) -> LeastSquares:
     """Move near copies that differ in class to their mean.
 

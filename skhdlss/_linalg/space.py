@@ -9,20 +9,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._data import Labels, Matrix
 from .._utils import Array
 from .deletion import Changes
-from .least_squares import LeastSquares
 from .outliers import is_outlying
 from .systems import CoordinateSystem, GramSystem
-
-if TYPE_CHECKING:
-    from .coordinates import CoordinateSpace
-    from .gram import GramSpace
 
 # From a ridge, vectors and their totals, to vectors and intercepts.
 Solver = Callable[[Array, Array, Any], tuple[Array, Array]]
@@ -32,22 +27,13 @@ _SMALLEST_SCALE, _LARGEST_SCALE = 1e-140, 1e140
 
 
 class Space(ABC):
-    """Rows with an inner product.
+    """Rows with an inner product."""
 
-    Attributes
-    ----------
-    rows : the matrix that the space was made from; that of `take` is not kept.
-    n_rows : the number of rows.
-    scale : the mean squared distance of a row from the mean; 1 if all are equal.
-    resolution : a squared length below this is rounding error.
-    is_wide : whether there is room to fit every row exactly.
-    """
-
-    rows: Matrix
+    rows: Matrix  # What the space was made from; that of `take` is not kept.
     n_rows: int
-    scale: float
-    resolution: float
-    is_wide: bool
+    scale: float  # The mean squared distance of a row from the mean; 1 if that is 0.
+    resolution: float  # A squared length below this is rounding error.
+    is_wide: bool  # Whether there is room to fit every row exactly.
 
     @abstractmethod
     def combine(self, coefficients: Array) -> Array:
@@ -90,26 +76,14 @@ class Space(ABC):
         """Return the shortest w that fits the support exactly, with b and its dual."""
 
     @abstractmethod
-    def least_squares(self, targets: Array, labels: Labels) -> LeastSquares:
-        """Fit each row of `targets` by the least-squares solution of least norm."""
-
-    @abstractmethod
     def leave_out(
         self, ridge: Array, forces: Array, sides: Array, groups: Array | None
     ) -> Changes:
         """Return what leaving out each group does to a ridge fit; see `deletion`."""
 
     @abstractmethod
-    def coordinates(self) -> "CoordinateSpace":
-        """Return the same rows as coordinates, about some origin."""
-
-    @abstractmethod
     def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
         """Restate hyperplanes as coefficients and intercepts that score new rows."""
-
-    @abstractmethod
-    def pairwise(self, labels: Labels) -> tuple["GramSpace", Labels]:
-        """Return the rows, or some that stand for them, with all their products."""
 
     @abstractmethod
     def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
@@ -174,26 +148,3 @@ def check_scale(scale: float) -> None:
             f"The rows of X lie about {scale**0.5:.0e} apart, outside the range 1e-70 "
             "to 1e70 in which float64 can hold their products. Rescale X."
         )
-
-
-def median_distance(space: Space, labels: Labels) -> float:
-    """Return the median distance between rows of different classes.
-
-    A pair counts by the product of its weights. Tall data of more than 2,000 rows is
-    represented by about 1,000 of them, whatever their order.
-    """
-    space, labels = space.pairwise(labels)
-    weights, between = labels.weights, labels.codes[:, None] < labels.codes
-    squares = space.squared_distances[between]
-    if weights.min() == weights.max():
-        middle = (len(squares) - 1) // 2
-        squares.partition(middle)
-        low, high = squares[middle], squares[len(squares) // 2 :].min()
-    else:
-        order = np.argsort(squares)
-        reached = np.cumsum(np.outer(weights, weights)[between][order])
-        halves = reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12])
-        low, high = squares[order[np.searchsorted(reached, halves)]]
-    if high <= space.resolution:  # Most pairs are one point under two labels.
-        return float(np.sqrt(2 * space.scale))
-    return float(max(low, 0.0) ** 0.5 + high**0.5) / 2

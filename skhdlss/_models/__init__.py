@@ -2,10 +2,9 @@
 
 from .pullback import (
     NotLinearError,
-    affine_score,
-    affine_scores,
     count_nonlinear_steps,
     decision_scores,
+    input_intercepts,
     input_weights,
     linear_scores,
     rule_scores,

@@ -72,16 +72,14 @@ def without_names(estimator: Any, X: Any) -> Any:
 
     scikit-learn checks each column's type in each step, which outweighs a wide fit.
     """
-    if hasattr(X, "columns") and _ignores_names(estimator):
-        return read_matrix(X).array()
-    return X
+    return shared_inputs([estimator], X)[0]
 
 
 def shared_inputs(estimators: list[Any], X: Any) -> list[Any]:
     """Return `without_names` for each model, from one conversion."""
-    takers = [each for each in estimators if _ignores_names(each)]
-    plain = without_names(takers[0], X) if takers else X
-    return [plain if _ignores_names(each) else X for each in estimators]
+    takers = [hasattr(X, "columns") and _ignores_names(each) for each in estimators]
+    plain = read_matrix(X).array() if any(takers) else X
+    return [plain if is_taker else X for is_taker in takers]
 
 
 def _ignores_names(estimator: Any) -> bool:

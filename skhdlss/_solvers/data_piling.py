@@ -6,7 +6,7 @@ w ∝ (Σ sᵢ (xᵢ − x̄)(xᵢ − x̄)ᵀ)⁺ Δ
 import numpy as np
 
 from .._data import Labels
-from .._linalg import Space
+from .._linalg import Space, fit_least_squares
 from .._utils import Array
 from .leave_out import net_change, typical_sides
 from .solution import Solution, side_means
@@ -18,7 +18,7 @@ _NO_GAP = 1e-14
 def solve_data_piling(space: Space, labels: Labels) -> Solution:
     """Fit ±1 for each score column; for two classes, put the class means at ±1."""
     signs = labels.signs
-    fit = space.least_squares(signs, labels)
+    fit = fit_least_squares(space, signs, labels)
 
     def leave_out(labels: Labels) -> Array:
         changes = (
@@ -30,10 +30,7 @@ def solve_data_piling(space: Space, labels: Labels) -> Solution:
     def information() -> float:
         # With about as many features as rows, one direction that happens to have almost
         # no variance decides the rule and every deleted residual.
-        return min(
-            1.0,
-            2 * max(fit.system.freedom, 0.0) / space.n_rows,
-        )
+        return min(1.0, 2 * max(fit.system.freedom, 0.0) / space.n_rows)
 
     found = fit.normals, fit.intercepts, fit.fitted, fit.duals
     solution = Solution(*found, leave_out, information=information)

@@ -25,7 +25,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from .._data import Labels
-from .._linalg import Solver, Space
+from .._linalg import Solver, Space, as_coordinates
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import solve_cone_program
@@ -135,7 +135,7 @@ def solve_dwd(
         if solver == "auto":
             point = None if start is None else (start.normal, start.intercept)
             yield (first := _newton(space, loss, tol, max_iter, point))
-        coordinates = space.coordinates()
+        coordinates = as_coordinates(space)
         if solver == "auto" and space.is_wide and first.n_iter < max_iter:
             # A singular Gram matrix cannot resolve an optimum inside the sphere.
             yield _newton(coordinates, loss, tol, max_iter).within(space)

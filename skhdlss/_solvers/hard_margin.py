@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._data import ROWS, wrap
-from .._linalg import CoordinateSpace, Space
+from .._linalg import CoordinateSpace, Space, as_coordinates
 from .._utils import TINY, Array
 from .hulls import nearest_by_least_squares
 from .leave_out import ridge_leave_out
@@ -63,7 +63,7 @@ def _attempts(space: Space, signs: Array, settings: Settings) -> Iterator[Soluti
         max_iter -= steps
         if found and _is_resolved(found.normal, found.dual, space, space.resolution):
             yield found
-    coordinates = space.coordinates()
+    coordinates = as_coordinates(space)
     for name in dict.fromkeys([solver, "clarabel", "auto"]):
         rounds = max_iter if name == "auto" else _MAX_ROUNDS
         with suppress(RuntimeError):  # Non-negative least squares ran out of steps.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data import Labels
-from .._linalg import Space
+from .._linalg import Space, as_coordinates
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import nearest_by_solver
@@ -44,7 +44,7 @@ def soften_margin(
 
     usual, large = (each / distance**2 * weights for each in (_PENALTY, _LARGE_PENALTY))
     solution = solve_soft_margin(space, signs, usual, settings)
-    points = space.coordinates()  # A Gram matrix would lose the large one's digits.
+    points = as_coordinates(space)  # A Gram matrix would lose the large one's digits.
     # One step shows whether the large penalty has anything to offer.
     ridge = np.where(signs * solution.scores < 1, 1 / large, np.inf)
     normal, intercept = points.factor(ridge).fit(signs)
@@ -69,7 +69,7 @@ def solve_soft_margin(
     def attempt(name: str) -> Solution:
         if name == "auto":
             return _newton(space, signs, penalties, np.ones(len(signs), bool), max_iter)
-        points = space.coordinates().rows.dense()
+        points = as_coordinates(space).rows.dense()
         points = (points - points.mean(axis=0)) / space.scale**0.5
         duals = nearest_by_solver(points, signs, 1 / (penalties * space.scale), name)
         polished = _newton(space, signs, penalties, duals > 0, _POLISHING_STEPS)

@@ -71,7 +71,7 @@ class Solution:
         )
 
     def within(self, space: Space) -> "Solution":
-        """Restate in `space` a solution found in `space.coordinates()`."""
+        """Restate in `space` a solution found in `as_coordinates(space)`."""
         if not space.is_wide:
             return self
         intercept = np.median(self.scores - space.project(self.dual))

@@ -76,9 +76,7 @@ def orthogonal_components(fitted: Any, tables: list[Any]) -> list[Array]:
     Everything is in the coordinates that the model's last step sees. Each result is
     shaped as by `decision_function`.
     """
-    weights = np.array(
-        [score.weights for score in rule_scores(fitted, on_average=True)]
-    )
+    weights = rule_scores(fitted, on_average=True)[0]
     lengths = np.linalg.norm(weights, axis=1, keepdims=True)
     matrices = [read_matrix(rule_input(fitted, table)) for table in tables]
     normals = weights / np.where(lengths > 0, lengths, 1.0)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from .._utils import check_parameter
 from ..inspection import GeometryReport, diagnose_geometry
 from ..theory import limit_angle
+from ._display import Display
 from ._names import wrapped
-from ._style import GUIDE_COLOR, PALETTE, add_legend, get_panels, histogram
+from ._style import GUIDE_COLOR, PALETTE, add_legend, histogram
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ _ALL_PANELS = ("distances", "spectrum", "angle")
 _BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5}
 
 
-class GeometryDisplay:
+class GeometryDisplay(Display):
     """Pairwise distances, the noise spectrum, and the predicted angle and thresholds.
 
     Where the theory applies, the distances form narrow peaks and the eigenvalues stay
@@ -33,12 +34,7 @@ class GeometryDisplay:
 
     Attributes
     ----------
-    axes_ : list of matplotlib.axes.Axes
-        The panels.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -57,17 +53,7 @@ class GeometryDisplay:
     def from_result(cls, report: GeometryReport, **options: Any) -> Self:
         """Draw a diagnosis that has been made.
 
-        Parameters
-        ----------
-        report : GeometryReport
-            What :func:`~skhdlss.inspection.diagnose_geometry` returned.
-        **options
-            Passed to :meth:`plot`.
-
-        Returns
-        -------
-        GeometryDisplay
-            The display, drawn.
+        $from_result
         """
         return cls(report).plot(**options)
 
@@ -81,11 +67,6 @@ class GeometryDisplay:
             As in :func:`~skhdlss.inspection.diagnose_geometry`.
         **options
             Passed to :meth:`plot`.
-
-        Returns
-        -------
-        GeometryDisplay
-            The display, drawn.
         """
         return cls(diagnose_geometry(X, y)).plot(**options)
 
@@ -96,21 +77,14 @@ class GeometryDisplay:
 
         Parameters
         ----------
-        ax : Axes or array-like of Axes, default=None
-            One for each panel. None makes a new figure.
+        $ax
         panels : str or sequence of str, default=("distances", "spectrum", "angle")
             Which panels to draw.
-
-        Returns
-        -------
-        GeometryDisplay
-            This display.
         """
         names = list(panels) if np.ndim(panels) and len(panels) else [panels]
         for name in names:
             check_parameter("panels", name, _DRAWERS)
-        self.axes_ = get_panels(ax, len(names))
-        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        self._make_panels(ax, len(names))
         for panel, name in zip(self.axes_, names, strict=True):
             title, entries = _DRAWERS[str(name)](panel, self.report)
             panel.set_title(title, fontsize="medium")

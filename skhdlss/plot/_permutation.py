@@ -5,8 +5,9 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from ..inspection import PermutationResult, diproperm
+from ._display import Display
 from ._names import place_legend
-from ._style import PALETTE, get_axes, histogram
+from ._style import PALETTE, histogram
 
 _AXIS_LABELS = {
     "mean_difference": "Difference of the mean projections",
@@ -15,7 +16,7 @@ _AXIS_LABELS = {
 }
 
 
-class PermutationDisplay:
+class PermutationDisplay(Display):
     """A histogram of the statistic under permuted labels, and a line at the true ones.
 
     Build one with :meth:`from_estimator` or :meth:`from_result`.
@@ -33,10 +34,7 @@ class PermutationDisplay:
         The statistic for the true labels.
     legend_ : matplotlib.legend.Legend
         The legend, which states p and z.
-    ax_ : matplotlib.axes.Axes
-        The axes.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -61,13 +59,7 @@ class PermutationDisplay:
         ----------
         result : PermutationResult
             What :func:`~skhdlss.inspection.diproperm` returned.
-        ax : Axes, default=None
-            None makes a new figure.
-
-        Returns
-        -------
-        PermutationDisplay
-            The display, drawn.
+        $ax
         """
         return cls(result).plot(ax)
 
@@ -81,15 +73,9 @@ class PermutationDisplay:
         ----------
         estimator, X, y : object
             As in :func:`~skhdlss.inspection.diproperm`.
-        ax : Axes, default=None
-            None makes a new figure.
+        $ax
         **test
             Passed to :func:`~skhdlss.inspection.diproperm`.
-
-        Returns
-        -------
-        PermutationDisplay
-            The display, drawn.
         """
         return cls(diproperm(estimator, X, y, **test)).plot(ax)
 
@@ -98,17 +84,10 @@ class PermutationDisplay:
 
         Parameters
         ----------
-        ax : Axes, default=None
-            None makes a new figure.
-
-        Returns
-        -------
-        PermutationDisplay
-            This display.
+        $ax
         """
         result, null = self.result, self.result.null_distribution
-        self.ax_ = get_axes(ax)
-        self.figure_ = self.ax_.figure
+        self._make_panels(ax)
         self.bars_ = histogram(self.ax_, null, color=PALETTE[0])
         self.line_ = self.ax_.axvline(result.statistic, color=PALETTE[1], linewidth=2)
         self.ax_.set(xlabel=_AXIS_LABELS[result.statistic_name], ylabel="Permutations")

@@ -9,9 +9,10 @@ from scipy.ndimage import gaussian_filter1d
 
 from .._utils import Array, check_parameter, import_extra
 from ..inspection import map_coordinates, orthogonal_components, score_sets
+from ._display import Display
 from ._map import draw_map
 from ._names import place_legend, wrapped
-from ._style import GUIDE_COLOR, get_panels, plain, series_style
+from ._style import GUIDE_COLOR, plain, series_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ _GRID_SIZE = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-class ProjectionDisplay:
+class ProjectionDisplay(Display):
     """Each class's scores, with the training rows beside rows the model has not seen.
 
     With many features the training rows look far better separated than new rows will,
@@ -48,12 +49,7 @@ class ProjectionDisplay:
         The ``PathCollection`` for each panel number, set and class.
     legend_ : matplotlib.legend.Legend
         The legend: below the panels of a new figure, else in the first panel.
-    axes_ : list of matplotlib.axes.Axes
-        One panel for two classes or a map, else one a class.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -129,11 +125,6 @@ class ProjectionDisplay:
             their batch or age. Markers still show the classes.
         ax : Axes or array-like of Axes, default=None
             As in :meth:`plot`.
-
-        Returns
-        -------
-        ProjectionDisplay
-            The display, drawn.
         """
         check_parameter("kind", kind, ["density", "plane", "map"])
         if (X_test is None) != (y_test is None) and (kind != "map" or X_test is None):
@@ -178,16 +169,10 @@ class ProjectionDisplay:
         ----------
         ax : Axes or array-like of Axes, default=None
             One for two classes or a map, else one a class. None makes a new figure.
-
-        Returns
-        -------
-        ProjectionDisplay
-            This display.
         """
         classes = np.asarray(self.classes).tolist()
         is_single = len(classes) == 2 or self.coordinates is not None
-        self.axes_ = get_panels(ax, 1 if is_single else len(classes))
-        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        self._make_panels(ax, 1 if is_single else len(classes))
         self.points_: dict[tuple[int, str, Any], Any] = {}
         if self.coordinates is not None:
             rows = self.coordinates, self.labels, self.colors

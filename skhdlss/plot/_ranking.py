@@ -7,15 +7,16 @@ from numpy.typing import ArrayLike
 
 from .._utils import check_count, import_extra
 from ..inspection import rank_features
+from ._display import Display
 from ._names import CHARACTER_WIDTH, LINE_HEIGHT, longest_line, place_legend, wrapped
-from ._style import GUIDE_COLOR, PALETTE, get_panels, plain
+from ._style import GUIDE_COLOR, PALETTE, plain
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 
-class FeatureRankingDisplay:
+class FeatureRankingDisplay(Display):
     """Bars for the largest weights per standard deviation, a panel for each direction.
 
     Beside each bar stands the share of subsamples in which its feature is in the top
@@ -29,15 +30,10 @@ class FeatureRankingDisplay:
     Attributes
     ----------
     bars_ : list of matplotlib.container.BarContainer
-        The bars of each panel.
+        The bars of each panel: there is one for two classes, else one a class.
     legend_ : matplotlib.legend.Legend
         What the colours of the two signs mean.
-    axes_ : list of matplotlib.axes.Axes
-        One panel for two classes, else one a class.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -56,17 +52,7 @@ class FeatureRankingDisplay:
     def from_result(cls, ranking: "pd.DataFrame", **options: Any) -> Self:
         """Draw a ranking that has been made.
 
-        Parameters
-        ----------
-        ranking : pandas.DataFrame
-            What :func:`~skhdlss.inspection.rank_features` returned.
-        **options
-            Passed to :meth:`plot`.
-
-        Returns
-        -------
-        FeatureRankingDisplay
-            The display, drawn.
+        $from_result
         """
         return cls(ranking).plot(**options)
 
@@ -91,11 +77,6 @@ class FeatureRankingDisplay:
             As in :meth:`plot`.
         **options
             Passed to :func:`~skhdlss.inspection.rank_features`.
-
-        Returns
-        -------
-        FeatureRankingDisplay
-            The display, drawn.
         """
         ranking = rank_features(estimator, X, y, **options)
         return cls(ranking).plot(ax, n_features=n_features)
@@ -105,16 +86,10 @@ class FeatureRankingDisplay:
 
         Parameters
         ----------
-        ax : Axes or array-like of Axes, default=None
-            One for each panel. None makes a new figure, large enough for the names.
+        $ax
         n_features : int, default=None
             How many of the first rows to draw. None means the ranking's `top_k`, but
             at most 30.
-
-        Returns
-        -------
-        FeatureRankingDisplay
-            This display.
         """
         ranking, top_k = self.ranking, self.ranking.attrs.get("top_k")
         if "weight_per_sd" not in ranking or ranking.empty:
@@ -131,8 +106,7 @@ class FeatureRankingDisplay:
             tables = {label: table.droplevel(0) for label, table in by_class}
         tables = {label: table.head(n_features) for label, table in tables.items()}
 
-        self.axes_ = get_panels(ax, len(tables))
-        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        self._make_panels(ax, len(tables))
         self.bars_ = []
         for panel, (label, table) in zip(self.axes_, tables.items(), strict=True):
             self.bars_.append(_draw_table(panel, table, top_k))

@@ -7,7 +7,8 @@ from scipy.special import stdtrit
 
 from .._utils import check_number
 from ..simulation import run_study
-from ._style import GUIDE_COLOR, add_legend, get_panels, plain, series_style
+from ._display import Display
+from ._style import GUIDE_COLOR, add_legend, plain, series_style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ _SETTINGS = ("signal", "c", "delta", "noise", "n_features", "n_positive", "n_neg
 _IN_NAMES = {"c": r", c=[^,]+(?=, δ=)", "delta": r", δ=[^,]+(?=, \w+ noise)"}
 
 
-class StudyDisplay:
+class StudyDisplay(Display):
     """Means over the repeats of a study, with confidence bands and the theory.
 
     Each population gets a panel, and each estimator a line. Build one with
@@ -43,14 +44,9 @@ class StudyDisplay:
     summary_ : pandas.DataFrame
         The numbers drawn: `mean`, `standard_error`, `count`, `lower` and `upper` for
         each `panel`, `estimator` and value of `x`.
-    axes_ : list of matplotlib.axes.Axes
-        The panels.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
     legend_ : matplotlib.legend.Legend
         The legend: below the panels of a new figure, else in the first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -72,17 +68,7 @@ class StudyDisplay:
     def from_results(cls, results: "pd.DataFrame", **options: Any) -> Self:
         """Draw a study that has been run.
 
-        Parameters
-        ----------
-        results : pandas.DataFrame
-            What :func:`~skhdlss.simulation.run_study` returned.
-        **options
-            Passed to :meth:`plot`.
-
-        Returns
-        -------
-        StudyDisplay
-            The display, drawn.
+        $from_result
         """
         return cls(results).plot(**options)
 
@@ -108,11 +94,6 @@ class StudyDisplay:
             As in :meth:`plot`.
         **study
             Passed to :func:`~skhdlss.simulation.run_study`.
-
-        Returns
-        -------
-        StudyDisplay
-            The display, drawn.
         """
         results = run_study(estimators, populations, **study)
         return cls(results).plot(ax, metric=metric, x=x, confidence=confidence)
@@ -129,8 +110,7 @@ class StudyDisplay:
 
         Parameters
         ----------
-        ax : Axes or array-like of Axes, default=None
-            One for each panel. None makes a new figure.
+        $ax
         metric : str, default="angle"
             The column to average. Angles are drawn with their theoretical limit and,
             where it differs, the same formula at each dimension's signal strength.
@@ -139,18 +119,12 @@ class StudyDisplay:
             such as the class sizes, go to separate panels.
         confidence : float, default=0.95
             The coverage of the bands, which are t intervals for each mean.
-
-        Returns
-        -------
-        StudyDisplay
-            This display.
         """
         confidence = check_number(confidence, "confidence", 0, 1)
         rows = _assign_panels(self.results, metric, x)
         self.summary_ = _summarise(rows, metric, x, confidence)
         titles, names = rows["panel"].unique(), list(rows["estimator"].unique())
-        self.axes_ = get_panels(ax, len(titles))
-        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        self._make_panels(ax, len(titles))
         lines: dict[Any, Any] = {}
         guides: dict[str, Any] = {}
         for panel, title in zip(self.axes_, titles, strict=True):

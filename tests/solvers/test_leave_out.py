@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from skhdlss._data import Labels, wrap
-from skhdlss._linalg import row_space
+from skhdlss._linalg import fit_least_squares, row_space
 from skhdlss._solvers import (
     Loss,
     Settings,
@@ -54,7 +54,7 @@ def test_deletion_from_least_squares_is_exact(case, groups):
     elif case != "wide":
         X = X[:, :6] if case == "tall" else X[:, :6] @ X[:6]
     signs = 2 * np.eye(3)[y] - 1
-    fit = row_space(wrap(X)).least_squares(signs.T, plain_labels(y))
+    fit = fit_least_squares(row_space(wrap(X)), signs.T, plain_labels(y))
     own = [
         fit.leave_out(forces, shares_by_side(side, np.ones(30)), groups).own
         for forces, side in zip(fit.forces, signs.T, strict=True)
