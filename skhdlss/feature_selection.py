@@ -71,9 +71,7 @@ class _Selector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "selected_features_")
-        mask = np.zeros(self.n_features_in_, dtype=bool)
-        mask[self.selected_features_] = True
-        return mask
+        return np.isin(np.arange(self.n_features_in_), self.selected_features_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

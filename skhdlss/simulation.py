@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from . import _utils
-from ._utils import Array, Seed, check_count, make_rng, map_tasks, single_thread_blas
+from ._utils import Seed, check_count, make_rng, map_tasks, single_thread_blas
 from .datasets import Factor, HDLSSGeometricGenerator, check_population
 from .metrics import ClassErrors, NotLinearError, angle_to_truth, expected_error
 from .theory import limit_angle
@@ -187,23 +188,20 @@ class _Protocol:
         rng = np.random.default_rng(seed)
         X, y = population.sample(self.n_positive, self.n_negative, random_state=rng)
         model_seed = int(rng.integers(2**31))
-        models, times = [], []
-        for estimator in self.estimators.values():
-            # Copies, since an estimator may be set to overwrite its input.
-            model, data = (
-                _utils.seeded_clone(estimator, model_seed),
-                (X.copy(), y.copy()),
-            )
+        models, times = {}, {}
+        for name, estimator in self.estimators.items():
+            models[name] = _utils.seeded_clone(estimator, model_seed)
+            data = X.copy(), y.copy()  # An estimator may be set to overwrite its input.
             start = perf_counter()
-            model.fit(*data)
-            times.append(perf_counter() - start)
-            models.append(model)
-        errors = self._errors(models, population, rng)
-        records = []
-        for name, model, error, time in zip(
-            self.estimators, models, errors, times, strict=True
-        ):
-            results = _angle(model, population), *error, error.balanced, time
+            models[name].fit(*data)
+            times[name] = perf_counter() - start
+        errors, records = self._errors(models, population, rng), []
+        for name, model in models.items():
+            angle, error = np.nan, errors[name]
+            if population.mean_difference.any():
+                with suppress(NotLinearError):
+                    angle = angle_to_truth(model, population.mean_difference)
+            results = angle, *error, error.balanced, times[name]
             records.append(
                 {"estimator": name}
                 | dict(zip(_RESULTS, results, strict=True))
@@ -212,46 +210,22 @@ class _Protocol:
         return records
 
     def _errors(
-        self,
-        models: list[Any],
-        population: HDLSSGeometricGenerator,
-        rng: np.random.Generator,
-    ) -> list[ClassErrors]:
+        self, models: dict, population: HDLSSGeometricGenerator, rng: Seed
+    ) -> dict[Hashable, ClassErrors]:
         """Return each model's errors, exactly where possible, else on new rows."""
-        use_formula = self.n_test is None and population.is_gaussian
-        exact = [_exact(model, population) if use_formula else None for model in models]
-        n_test = self.n_test or _DEFAULT_TEST_ROWS
-        mistakes = np.zeros((len(models), 2))
-        if pending := [i for i, error in enumerate(exact) if error is None]:
+        exact, n_test = {}, self.n_test or _DEFAULT_TEST_ROWS
+        if self.n_test is None and population.is_gaussian:
+            for name, model in models.items():
+                with suppress(NotLinearError):
+                    exact[name] = expected_error(model, population)
+        if mistakes := {name: np.zeros(2) for name in models if name not in exact}:
             for block in _utils.row_blocks(n_test, population.n_features, size=2**22):
                 size = block.stop - block.start
                 X, y = population.sample(size, size, random_state=rng)
                 X.flags.writeable = False
-                for i in pending:
-                    mistakes[i] += _count_mistakes(models[i], X, y)
-        return [
-            error or ClassErrors(*counts / n_test)
-            for error, counts in zip(exact, mistakes, strict=True)
-        ]
-
-
-def _count_mistakes(model: Any, X: Array, y: Array) -> Array:
-    return np.bincount(y[model.predict(X) != y], minlength=2)
-
-
-def _exact(model: Any, population: HDLSSGeometricGenerator) -> ClassErrors | None:
-    try:
-        return expected_error(model, population)
-    except NotLinearError:
-        return None
-
-
-def _angle(model: Any, population: HDLSSGeometricGenerator) -> float:
-    truth = population.mean_difference
-    try:
-        return angle_to_truth(model, truth) if truth.any() else np.nan
-    except NotLinearError:
-        return np.nan
+                for name, counts in mistakes.items():
+                    counts += np.bincount(y[models[name].predict(X) != y], minlength=2)
+        return exact | {name: ClassErrors(*n / n_test) for name, n in mistakes.items()}
 
 
 def _parameters(population: HDLSSGeometricGenerator) -> tuple[str, float, float, str]:

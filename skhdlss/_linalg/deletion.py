@@ -57,9 +57,7 @@ def hat_blocks(system: CoordinateSystem, index: Array) -> Array:
     matrix, whitener = system.matrix, system.whitener
     offset = system.centre @ whitener
     if index.shape == (matrix.shape[0], 1):
-        return (
-            matrix.mapped_norms(whitener, offset)[index][..., None] + 1 / system.total
-        )
+        return matrix.mapped_norms(whitener, offset)[index, None] + 1 / system.total
     points = matrix.take(index.ravel(), ROWS).array() @ whitener - offset
     points = points.reshape(*index.shape, -1)
     return points @ points.mT + 1 / system.total

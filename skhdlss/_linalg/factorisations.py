@@ -1,16 +1,10 @@
 """Factorisations of symmetric matrices, each on as many threads as suit its size."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar
-
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import eigsh
 
 from .._utils import Array, single_thread_blas
-
-Result = TypeVar("Result")
 
 # Past this side, Lanczos's method finds one eigenvalue sooner than LAPACK finds all.
 # Eigenvectors, and more of them, move that point up.
@@ -19,59 +13,45 @@ _LANCZOS_SIDE = 100
 _INDEPENDENT = 1e-10
 
 
-def _sized_threads(function: Callable[..., Result]) -> Callable[..., Result]:
-    @wraps(function)
-    def limited(matrix: Array, *arguments: Any, **options: Any) -> Result:
-        with single_thread_blas(len(matrix)):
-            return function(matrix, *arguments, **options)
-
-    return limited
-
-
-@_sized_threads
 def cholesky(matrix: Array) -> Array:
     """Overwrite a symmetric matrix with its lower Cholesky factor."""
-    factor, failed = linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)
+    with single_thread_blas(len(matrix)):
+        factor, failed = linalg.lapack.dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)
     if failed:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
     return factor
 
 
-@_sized_threads
 def inverse_root(factor: Array) -> Array:
     """Return T with TTᵀ the inverse of the matrix that has this Cholesky factor."""
-    root = linalg.lapack.dtrtri(factor, lower=1)[0].T
+    with single_thread_blas(len(factor)):
+        root = linalg.lapack.dtrtri(factor, lower=1)[0].T
     np.copyto(root, 0.0, where=np.tri(len(root), k=-1, dtype=bool))
     return root
 
 
-@_sized_threads
 def whiten(matrix: Array, metric: Array) -> Array:
     """Return L⁻¹ matrix L⁻ᵀ for LLᵀ = metric, which whitens every leading block too."""
-    root = np.linalg.cholesky(metric)
-    half = linalg.solve_triangular(root, matrix, lower=True)
-    return linalg.solve_triangular(root, half.T, lower=True)
+    with single_thread_blas(len(matrix)):
+        root = np.linalg.cholesky(metric)
+        half = linalg.solve_triangular(root, matrix, lower=True)
+        return linalg.solve_triangular(root, half.T, lower=True)
 
 
-@_sized_threads
 def eigenpairs(matrix: Array, count: int | None = None) -> tuple[Array, Array]:
     """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
-    if (
-        count is not None
-        and len(matrix) > _LANCZOS_SIDE * (2 + count / 8)
-        and matrix.any()
-    ):
-        values, vectors = eigsh(matrix, count, which="LA", v0=_start(matrix))
-    elif count is not None:
-        top = len(matrix) - count, len(matrix) - 1
-        values, vectors = linalg.eigh(matrix, subset_by_index=top)
-    # LAPACK can return too few of a subset whose edge falls among equal eigenvalues.
-    if count is None or len(values) < count:
-        values, vectors = np.linalg.eigh(matrix)
+    with single_thread_blas(side := len(matrix)):
+        if count and side > _LANCZOS_SIDE * (2 + count / 8) and matrix.any():
+            values, vectors = eigsh(matrix, count, which="LA", v0=_start(matrix))
+        elif count:
+            top = side - count, side - 1
+            values, vectors = linalg.eigh(matrix, subset_by_index=top)
+        # LAPACK can return too few of a subset that ends among equal eigenvalues.
+        if not count or len(values) < count:
+            values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors.T[::-1][:count]
 
 
-@_sized_threads
 def ritz_pairs(matrix: Array, overlap: Array) -> tuple[Array, Array]:
     """Return the eigenpairs of A within the span of V, from VᵀAV and VᵀV.
 
@@ -79,19 +59,20 @@ def ritz_pairs(matrix: Array, overlap: Array) -> tuple[Array, Array]:
     """
     lengths = np.sqrt(overlap.diagonal())
     units = 1 / np.where(lengths, lengths, np.inf)
-    sizes, axes = np.linalg.eigh(overlap * units * units[:, None])
-    kept = sizes > _INDEPENDENT
-    basis = (axes[:, kept] / np.sqrt(sizes[kept])).T * units
-    values, vectors = np.linalg.eigh(basis @ matrix @ basis.T)
-    return values[::-1], vectors.T[::-1] @ basis
+    with single_thread_blas(len(matrix)):
+        sizes, axes = np.linalg.eigh(overlap * units * units[:, None])
+        kept = sizes > _INDEPENDENT
+        basis = (axes[:, kept] / np.sqrt(sizes[kept])).T * units
+        values, vectors = np.linalg.eigh(basis @ matrix @ basis.T)
+        return values[::-1], vectors.T[::-1] @ basis
 
 
-@_sized_threads
 def eigenvalues(matrix: Array, only_largest: bool = False) -> Array:
     """Return the eigenvalues, falling; or at least the largest, to five digits."""
-    if only_largest and len(matrix) > _LANCZOS_SIDE and matrix.any():
-        return eigsh(matrix, 1, which="LA", v0=_start(matrix), tol=1e-5)[0]
-    return np.linalg.eigvalsh(matrix)[::-1]
+    with single_thread_blas(len(matrix)):
+        if only_largest and len(matrix) > _LANCZOS_SIDE and matrix.any():
+            return eigsh(matrix, 1, which="LA", v0=_start(matrix), tol=1e-5)[0]
+        return np.linalg.eigvalsh(matrix)[::-1]
 
 
 def _start(matrix: Array) -> Array:

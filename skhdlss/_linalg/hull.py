@@ -42,9 +42,8 @@ def squared_distances(hull: Hull, matrix: Matrix) -> Array:
     """Return each new row's squared distance from the hull."""
     matrix, root = matrix.moved_to(hull["origin"]), hull["root"]
     if "rows" not in hull:
-        return hull["ridge"] * (
-            matrix.mapped_norms(root, hull["offset"]) + hull["floor"]
-        )
+        mahalanobis = matrix.mapped_norms(root, hull["offset"])
+        return hull["ridge"] * (mahalanobis + hull["floor"])
 
     def measure(block: Matrix) -> Pieces:
         block = block.cached()
@@ -70,15 +69,10 @@ def _wide_hull(rows: Matrix, groups: Array | None) -> tuple[Hull, Array]:
     system = GramSystem(products, np.full(len(products), ridge))
     left_out = np.empty(len(products))
     for index in group_batches(groups, len(products)):
-        blocks = inverse_blocks(system, index)
-        left_out[index] = (
-            np.linalg.pinv(blocks, hermitian=True).diagonal(0, 1, 2) - ridge
-        )
-    return {
-        "rows": values,
-        "root": system.inverse_root,
-        "border": system.border,
-    }, left_out
+        deleted = np.linalg.pinv(inverse_blocks(system, index), hermitian=True)
+        left_out[index] = deleted.diagonal(0, 1, 2) - ridge
+    hull = {"rows": values, "root": system.inverse_root, "border": system.border}
+    return hull, left_out
 
 
 def _tall_hull(rows: Matrix, groups: Array | None) -> tuple[Hull, Array]:
@@ -93,9 +87,5 @@ def _tall_hull(rows: Matrix, groups: Array | None) -> tuple[Hull, Array]:
         slack = np.eye(index.shape[1]) * (1 + 1e-14) - hat
         left_out[index] = ridge * np.linalg.solve(slack, hat).diagonal(0, 1, 2)
     root = system.whitener / ridge**0.5
-    return {
-        "root": root,
-        "offset": mean @ root,
-        "floor": 1 / n_rows,
-        "ridge": ridge,
-    }, left_out
+    hull = {"root": root, "offset": mean @ root, "floor": 1 / n_rows, "ridge": ridge}
+    return hull, left_out

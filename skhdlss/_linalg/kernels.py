@@ -50,9 +50,7 @@ class Kernel:
                 products = kernel.products(values := rows.array(), values)
             rows.require_finite(products)
         if np.abs(products - products.T).max() > _ASYMMETRY * np.abs(products).max():
-            raise ValueError(
-                "The kernel matrix of the training rows must be symmetric."
-            )
+            raise ValueError("The training rows' kernel matrix must be symmetric.")
         space = KernelSpace.from_products((products + products.T) / 2, weights)
         space.kernel, space.products = kernel, products
         if not space.is_definite(4 * space.resolution):

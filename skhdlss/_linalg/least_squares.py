@@ -70,12 +70,9 @@ def _fit_singular(space: GramSpace, targets: Array, weights: Array) -> LeastSqua
     come from a ridge far below the least eigenvalue.
     """
     roots, shares = np.sqrt(weights), weights / weights.sum()
-    # Lowering every product makes the constant the last eigenvector, clear of the
-    # zeros.
-    lowered = space.centred(weights) - space.scale
-    values, vectors = (
-        each[:-1] for each in eigenpairs(lowered * roots * roots[:, None])
-    )
+    # Lowering every product makes the constant the last eigenvector, below the zeros.
+    lowered = (space.centred(weights) - space.scale) * roots * roots[:, None]
+    values, vectors = (each[:-1] for each in eigenpairs(lowered))
     vectors, kept = vectors * roots, values > 4 * space.resolution * weights.max()
     span, centred = vectors[kept], targets - (targets @ shares)[:, None]
     duals = centred @ span.T / values[kept] @ span

@@ -28,9 +28,8 @@ class Residuals:
         cls, matrix: Matrix, labels: Labels, summary: ColumnSummary
     ) -> "Residuals":
         """Scale each column by its pooled standard deviation."""
-        return cls(
-            matrix, labels, np.sqrt(summary.precisions) * (summary.variances > 0)
-        )
+        scales = np.sqrt(summary.precisions) * (summary.variances > 0)
+        return cls(matrix, labels, scales)
 
     @property
     def freedom(self) -> int:

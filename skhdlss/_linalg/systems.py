@@ -62,9 +62,8 @@ class GramSystem:
             inverse = self.inverse_root @ self.inverse_root.T
         inverse -= np.outer(self.border, self.border / self.border_sum)
         precisions = 1 / np.maximum(inverse.diagonal(), TINY)
-        return len(inverse) ** 2 / float(
-            precisions @ np.square(inverse, out=inverse) @ precisions
-        )
+        squares = np.square(inverse, out=inverse)
+        return len(inverse) ** 2 / float(precisions @ squares @ precisions)
 
     def fit(self, targets: Array) -> tuple[Array, Array]:
         """Return the vector and intercept that fit each row of `targets`."""
@@ -88,8 +87,7 @@ class IterativeSystem(GramSystem):
 
     def __init__(self, gram: Array, ridge: Array) -> None:
         self.gram, self.ridge = gram, ridge
-        # The unknowns are scaled to a unit diagonal, and kept at right angles to
-        # `edge`.
+        # The unknowns are scaled to a unit diagonal, and kept orthogonal to `_edge`.
         self._scales = (np.abs(gram.diagonal()) + ridge) ** -0.5
         self._edge = self._scales / np.linalg.norm(self._scales)
 

@@ -108,8 +108,8 @@ def rule_scores(fitted: Any, on_average: bool = False) -> tuple[Array, Array]:
     is_pairwise = not is_binary and hasattr(rule, "decision_function_shape")
     if is_pairwise or getattr(rule, "coef_", None) is None:
         raise NotLinearError(
-            f"{name} has no `coef_` that gives the direction of each class. Use a "
-            "linear model with a linear kernel, inside OneVsRestClassifier if it "
+            f"{name} has no `coef_` for its classes, so it has no linear direction. "
+            "Use a linear model with a linear kernel, inside OneVsRestClassifier if it "
             "compares several classes in pairs."
         )
     weights = np.atleast_2d(_dense(rule.coef_))

@@ -119,16 +119,13 @@ def call_with_groups(estimator: Any, method: str, groups: Any, *arguments: Any) 
     """Call a method, and route the groups to every part that has asked for them."""
     if groups is not None:
         with config_context(enable_metadata_routing=True):
-            if _consumes_groups(estimator, method):
+            try:
+                asked = get_routing_for_object(estimator).consumes(method, ["groups"])
+            except NotImplementedError:  # It can route nothing.
+                asked = False
+            if asked:
                 return getattr(estimator, method)(*arguments, groups=groups)
     return getattr(estimator, method)(*arguments)
-
-
-def _consumes_groups(estimator: Any, method: str) -> bool:
-    try:
-        return bool(get_routing_for_object(estimator).consumes(method, ["groups"]))
-    except NotImplementedError:  # It can route nothing.
-        return False
 
 
 def _request_groups(part: Any) -> None:

@@ -52,6 +52,7 @@ def _best_count(
     along: Array,
 ) -> int:
     """Search the counts of a two-class problem. Of equal ones, the smallest wins."""
+    sizes = sorted(summary.counts)
     grid = candidate_counts(int(np.count_nonzero(summary.precisions)))
     model = fit_factor_model(find_components(residuals, n_factors))
     differences = (summary.means[1] - summary.means[0]) * np.sqrt(summary.precisions)
@@ -59,9 +60,7 @@ def _best_count(
 
     def merits(largest: Array) -> Array:
         """Return the argument of Φ for the class that fares worse, the smaller one."""
-        return second_kind_argument(
-            separations, traces, largest, *sorted(summary.counts)
-        )
+        return second_kind_argument(separations, traces, largest, *sizes)
 
     traces, largest = grid.astype(np.float64), np.ones(len(grid))
     if is_diagonal := not len(model.loadings):

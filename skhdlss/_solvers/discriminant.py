@@ -19,19 +19,14 @@ from .factor_model import LEAST_SPECIFIC_VARIANCE, FactorModel
 
 @dataclass(frozen=True)
 class Discriminant:
-    """The rule `coef @ x + intercept`, with x measured from the matrix's origin.
-
-    Attributes
-    ----------
-    means, variances : the class means and pooled variances behind it.
-    folds : if they were fitted with it, each one's scores on the rows that it tests,
-        and its gaps between the mean scores of each class and of the rest.
-    """
+    """The rule `coef @ x + intercept`, with x measured from the matrix's origin."""
 
     coef: Array
     intercept: Array
-    means: Array
-    variances: Array
+    means: Array  # Of the classes.
+    variances: Array  # Pooled within the classes.
+    # If they were fitted with it, each fold's scores on the rows that it tests, and its
+    # gaps between the mean scores of each class and of the rest.
     folds: list[tuple[Array, Array]] = field(default_factory=list)
 
 

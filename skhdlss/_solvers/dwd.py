@@ -77,9 +77,8 @@ class Loss:
     def slope(self, margins: Array, changes: Array, unit: float) -> float:
         """Return the derivative of that as the margins move by `changes`, over q."""
         distances = np.maximum(margins, self.knee)
-        return -float(
-            self.weights.dot((unit / distances) ** self.exponent / distances * changes)
-        )
+        rates = (unit / distances) ** self.exponent / distances
+        return -float(self.weights.dot(rates * changes))
 
 
 class _Point:
@@ -180,9 +179,8 @@ def _ridge_start(space: Space, solve: Solver, loss: Loss) -> tuple[Array, float]
     signs = loss.signs
     shares = side_shares(signs, loss.weights) * (len(signs) / 2)
     ridge = 0.1 * space.scale / shares
-    normal, intercept = solve(
-        ridge, space.combine(signs / ridge), np.sum(signs / ridge)
-    )
+    pulls = signs / ridge
+    normal, intercept = solve(ridge, space.combine(pulls), pulls.sum())
     length = space.norm_bound(normal)
     if length * space.scale**0.5 < _SHORTEST_STEP:  # The class means coincide.
         return 0 * normal, 0.0

@@ -73,43 +73,28 @@ def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
 
 @dataclass(frozen=True)
 class Components:
-    """The principal components of the residuals, from which a fit starts.
-
-    Attributes
-    ----------
-    n_factors : how many to fit.
-    values, vectors : eigenpairs, largest first, of WWᵀ or of `correlations`.
-    trace : the sum of all the eigenvalues.
-    correlations : R on the columns that vary, unless they are many.
-    """
+    """The principal components of the residuals, from which a fit starts."""
 
     residuals: Residuals
-    n_factors: int
-    values: Array
+    n_factors: int  # How many to fit.
+    values: Array  # The eigenvalues, largest first, of WWᵀ or of `correlations`.
     vectors: Array
-    trace: float = 0.0
-    correlations: Array | None = None
+    trace: float = 0.0  # The sum of all the eigenvalues.
+    correlations: Array | None = None  # R on the columns that vary, if they are few.
 
     @property
     def noise(self) -> float:
         """The mean variance that the components leave in a column."""
-        n_varying, n_factors = np.count_nonzero(self.residuals.scales), self.n_factors
-        left = (self.trace - self.values[:n_factors].sum()) / max(
-            n_varying - n_factors, 1
-        )
-        return max(left, LEAST_SPECIFIC_VARIANCE)
+        left = self.trace - self.values[: self.n_factors].sum()
+        freedom = np.count_nonzero(self.residuals.scales) - self.n_factors
+        return max(left / max(freedom, 1), LEAST_SPECIFIC_VARIANCE)
 
     def combinations(self, n_factors: int) -> Array:
         """Return the rows' combinations that are loadings in the units of wide X."""
-        found, count = (
-            np.zeros((n_factors, self.residuals.matrix.shape[0])),
-            self.n_factors,
-        )
-        if count:
-            shrinkage = np.sqrt(
-                np.maximum(1 - self.noise / self.values[:count, None], 0)
-            )
-            found[:count] = self.residuals.on_rows(self.vectors[:count] * shrinkage)
+        found = np.zeros((n_factors, self.residuals.matrix.shape[0]))
+        if count := self.n_factors:
+            kept = np.maximum(1 - self.noise / self.values[:count, None], 0)
+            found[:count] = self.residuals.on_rows(self.vectors[:count] * np.sqrt(kept))
         return found
 
 
@@ -133,18 +118,15 @@ def find_components(
     else:
         varying = residuals.take(np.flatnonzero(residuals.scales))
         products = correlations = varying.correlations()
-    values, vectors = eigenpairs(
-        products, min(n_factors or 0, rank) if is_fold else None
-    )
+    count = min(n_factors or 0, rank) if is_fold else None
+    values, vectors = eigenpairs(products, count)
     values = values[:rank]
     if n_factors is None:
         n_factors = _count_factors(values, max(n_varying, residuals.freedom))
     values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
     n_factors = min(n_factors, rank - 1, len(values))
-    vectors = vectors[: len(values)]
-    return Components(
-        residuals, n_factors, values, vectors, products.trace(), correlations
-    )
+    vectors, trace = vectors[: len(values)], products.trace()
+    return Components(residuals, n_factors, values, vectors, trace, correlations)
 
 
 def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
@@ -253,9 +235,7 @@ class _WideSteps(FactorSteps):
         errors = (mixing @ (mapped - self.pairs.images)) @ outer_vectors.T
         # The power step shrinks the error along an outer eigenvector only by the ratio
         # of the eigenvalues; this adds the rest of that geometric series.
-        gaps = np.maximum(
-            start.values[:found, None] - outer_values, 0.02 * outer_values
-        )
+        gaps = (start.values[:found, None] - outer_values).clip(0.02 * outer_values)
         corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
         images = mixing @ mapped + corrections @ outer_vectors
         # Vectors that fell together, as where ψ is near 0, start again.

@@ -123,9 +123,8 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
     scores = projections * factor + intercept
     # A row on the margin holds the rule in place even if the solver gave it no weight.
     holds = signs * scores < 1 + _HOLDING
-    ridge = np.where(
-        (dual != 0) | (holds & (holds.sum() <= _MOST_HOLDING)), 0.0, np.inf
-    )
+    holds &= holds.sum() <= _MOST_HOLDING
+    ridge = np.where((dual != 0) | holds, 0.0, np.inf)
     leave_out = ridge_leave_out(space, signs, scores, ridge, dual)
     return Solution(normal, intercept, scores, dual, leave_out, abs(1 - ratio))
 

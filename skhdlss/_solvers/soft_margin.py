@@ -49,9 +49,8 @@ def soften_margin(
     ridge = np.where(signs * solution.scores < 1, 1 / large, np.inf)
     normal, intercept = points.factor(ridge).fit(signs)
     if loss(points.project(normal) + intercept) < loss(solution.scores) / 2:
-        other = solve_soft_margin(
-            points, signs, large, settings._replace(solver="auto")
-        )
+        own_solver = settings._replace(solver="auto")
+        other = solve_soft_margin(points, signs, large, own_solver)
         sides = Labels(1 * (signs > 0), weights, np.arange(2))
         is_better = loss(other.leave_out(sides)) < loss(solution.leave_out(sides)) / 2
         if is_better and other.gap <= settings.tol:

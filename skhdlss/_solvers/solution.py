@@ -24,38 +24,23 @@ class Solution:
     """The scores `space.project(normal) + intercept`.
 
     It is one hyperplane, or several along a first axis of every array.
-
-    Attributes
-    ----------
-    normal, intercept : `normal` is a vector of the solver's space.
-    scores : on the training rows.
-    dual : signed coefficients of the rows that combine to `normal`.
-    leave_out : computes each row's score without it, given the labels and groups.
-    gap : the relative duality gap.
-    n_iter : Newton steps or exchanges taken.
-    solver : which solver gave the answer.
-    separable : for the SVM, whether this is the hard margin.
-    is_penalised : for DWD, whether a smaller knee would give another direction.
-    knee : for DWD, the knee of its loss.
-    unit : what the solver's score of 1 has been scaled to.
-    information : computes the share of the rows that count as evidence of its accuracy.
-    parts : the solutions that were stacked to make this one.
     """
 
-    normal: Array
+    normal: Array  # A vector of the solver's space.
     intercept: Any
-    scores: Array
-    dual: Array
-    leave_out: Callable[[Labels], Array]
-    gap: float = 0.0
-    n_iter: int = 1
+    scores: Array  # On the training rows.
+    dual: Array  # Signed coefficients of the rows, which combine to `normal`.
+    leave_out: Callable[[Labels], Array]  # Scores each row without it and its group.
+    gap: float = 0.0  # The relative duality gap.
+    n_iter: int = 1  # The Newton steps or exchanges that were taken.
     solver: str = "newton"
-    separable: bool = True
-    is_penalised: bool = False
-    knee: float = 1.0
-    unit: Any = 1.0
+    separable: bool = True  # For the SVM, whether this is the hard margin.
+    is_penalised: bool = False  # For DWD, whether a smaller knee would turn the rule.
+    knee: float = 1.0  # For DWD, the knee of its loss.
+    unit: Any = 1.0  # What the solver's score of 1 has been scaled to.
+    # Computes the share of the rows that count as evidence of the rule's accuracy.
     information: Callable[[], float] = lambda: 1.0
-    parts: Sequence["Solution"] = ()
+    parts: Sequence["Solution"] = ()  # Those that were stacked to make this one.
 
     def moved(self, shift: float, factor: float = 1.0) -> "Solution":
         """Return the rule whose scores are `(scores + shift) * factor`."""

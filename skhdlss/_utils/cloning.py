@@ -30,9 +30,7 @@ def seeded_clone(estimator: Any, seed: Any) -> Any:
 
 def seed_splitter(splitter: Any, seed: Any) -> Any:
     """Give this seed to a splitter that has none, in place, and return the splitter."""
-    if (
-        hasattr(splitter, "get_n_splits")
-        and getattr(splitter, "random_state", 0) is None
-    ):
+    is_splitter = hasattr(splitter, "get_n_splits")
+    if is_splitter and getattr(splitter, "random_state", 0) is None:
         splitter.random_state = int(seed)
     return splitter

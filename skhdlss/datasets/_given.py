@@ -23,20 +23,6 @@ def check_variances(values: Any, name: str, n_features: int) -> Array:
     return variances
 
 
-def _check_factor_model(
-    n_features: int, loadings: Any, specific_variances: Any
-) -> Factor:
-    """Return the covariance with these loadings and specific variances."""
-    loadings = check_finite(loadings, "loadings")
-    if loadings.ndim not in (1, 2) or len(loadings) != n_features:
-        raise ValueError(
-            f"`loadings` must have shape ({n_features}, n_factors), one row a "
-            f"feature; got {loadings.shape}."
-        )
-    variances = check_variances(specific_variances, "specific_variances", n_features)
-    return Factor(loadings.reshape(n_features, -1), variances)
-
-
 def check_covariance(value: Any, name: str, n_features: int) -> Covariance:
     """Read a population's covariance, variances, a matrix or a factor model."""
     if isinstance(value, Mapping):
@@ -45,7 +31,15 @@ def check_covariance(value: Any, name: str, n_features: int) -> Covariance:
                 f"As a dict, `{name}` needs the keys 'loadings' and "
                 f"'specific_variances'; got {list(value)}."
             )
-        return _check_factor_model(n_features, **value)
+        loadings = check_finite(value["loadings"], "loadings")
+        if loadings.ndim not in (1, 2) or len(loadings) != n_features:
+            raise ValueError(
+                f"`loadings` must have shape ({n_features}, n_factors), one row a "
+                f"feature; got {loadings.shape}."
+            )
+        key = "specific_variances"
+        variances = check_variances(value[key], key, n_features)
+        return Factor(loadings.reshape(n_features, -1), variances)
     given = value if isinstance(value, Covariance) else check_finite(value, name)
     if len(given.shape) < 2:
         return Diagonal(check_variances(given, name, n_features))

@@ -109,9 +109,8 @@ def _draw_quadratic(n_features: int, rng: np.random.Generator, n_rows: int) -> A
 
 def _student_t(n_features: int, df: float = 5.0) -> Noise:
     df = check_number(df, "df", 2)
-    return Noise(
-        Diagonal(np.ones(n_features)), partial(_draw_student_t, n_features, df)
-    )
+    draw = partial(_draw_student_t, n_features, df)
+    return Noise(Diagonal(np.ones(n_features)), draw)
 
 
 def _draw_student_t(

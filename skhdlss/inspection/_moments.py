@@ -17,27 +17,16 @@ from .._utils import Array
 
 @dataclass(frozen=True)
 class NoiseMoments:
-    """What two classes tell of their noise and their mean difference.
+    """What two classes tell of their noise and their mean difference."""
 
-    Attributes
-    ----------
-    traces : tr Σ from each class.
-    trace : tr Σ from both.
-    trace_of_square, square_of_trace : Σλ² and (Σλ)².
-    squared_signal : ‖v‖².
-    signal_error : the standard error of that, were v zero.
-    signal_noise : vᵀΣv.
-    eigenvalues : of the pooled sample covariance, falling; these are not unbiased.
-    """
-
-    traces: Array
-    trace: float
-    trace_of_square: float
-    square_of_trace: float
-    squared_signal: float
-    signal_error: float
-    signal_noise: float
-    eigenvalues: Array
+    traces: Array  # tr Σ from each class.
+    trace: float  # tr Σ from both.
+    trace_of_square: float  # Σλ².
+    square_of_trace: float  # (Σλ)².
+    squared_signal: float  # ‖v‖².
+    signal_error: float  # The standard error of that, were v zero.
+    signal_noise: float  # vᵀΣv.
+    eigenvalues: Array  # Of the pooled sample covariance, falling; these are biased.
 
 
 def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:

@@ -1,6 +1,7 @@
 """The rows' scores along a model's direction: in training, held out and in a test."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _GRID_SIZE = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ProjectionDisplay(Display):
     """Each class's scores, with the training rows beside rows the model has not seen.
 
@@ -61,22 +63,12 @@ class ProjectionDisplay(Display):
     {'Training': 2, 'Held out': 40}
     """
 
-    def __init__(
-        self,
-        *,
-        classes: ArrayLike,
-        scores: Mapping[str, Array],
-        labels: Mapping[str, Array],
-        components: Mapping[str, Array] | None = None,
-        coordinates: Mapping[str, Array] | None = None,
-        colors: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.classes = classes
-        self.scores = scores
-        self.labels = labels
-        self.components = components
-        self.coordinates = coordinates
-        self.colors = colors
+    classes: ArrayLike
+    scores: Mapping[str, Array]
+    labels: Mapping[str, Array]
+    components: Mapping[str, Array] | None = None
+    coordinates: Mapping[str, Array] | None = None
+    colors: Mapping[str, Any] | None = None
 
     @classmethod
     def from_estimator(
@@ -144,15 +136,11 @@ class ProjectionDisplay(Display):
         extras: dict[str, Any] = {}
         if kind == "map":
             points = map_coordinates(estimator, scores, labels["Training"], tables)
-            extras = {
-                "coordinates": points,
-                "colors": _colors(points, color, color_test),
-            }
+            colors = _colors(points, color, color_test)
+            extras = {"coordinates": points, "colors": colors}
         elif color is not None or color_test is not None:
             raise ValueError("`color` and `color_test` are for kind='map'.")
-        elif unknown := set(labels.get("Test", classes).tolist()) - set(
-            classes.tolist()
-        ):
+        elif unknown := {*labels.get("Test", classes).tolist()} - {*classes.tolist()}:
             raise ValueError(
                 f"`y_test` holds {unknown.pop()!r}, which is not among the model's "
                 f"classes {classes.tolist()}. Leave out those rows, or use kind='map'."

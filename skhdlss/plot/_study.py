@@ -8,7 +8,8 @@ from scipy.special import stdtrit
 from .._utils import check_number
 from ..simulation import run_study
 from ._display import Display
-from ._style import GUIDE_COLOR, add_legend, plain, series_style
+from ._names import place_legend
+from ._style import GUIDE_COLOR, plain, series_style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,12 +145,7 @@ class StudyDisplay(Display):
             if x == "n_features":
                 panel.set_xscale("log")
         handles = [*lines.values(), *guides.values()]
-        # Below the panels it hides no line, but only a new figure has room there.
-        below = {"loc": "outside lower center", "ncols": 3 if len(titles) > 1 else 2}
-        parent, placement = (self.figure_, below) if ax is None else (self.ax_, {})
-        self.legend_ = add_legend(
-            parent, handles, [*lines, *guides], fontsize="small", **placement
-        )
+        self.legend_ = place_legend(self.ax_, handles, [*lines, *guides], ax is None)
         return self
 
 

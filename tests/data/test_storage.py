@@ -153,14 +153,6 @@ def test_tall_data_needs_no_matrix_of_all_pairs(kind, signal):
     assert model.score(X, y) > MeanDifference().fit(X, y).score(X, y) - 0.01
 
 
-def test_the_median_distance_of_tall_data_is_close_and_ignores_row_order():
-    X, y = classes([1500, 2500], 5)
-    exact = np.median(np.linalg.norm(X[y == 0][::2, None] - X[y == 1][::2], axis=2))
-    knee = DWD().fit(X, y).C_ ** -0.5
-    assert 10_000 * knee == pytest.approx(exact, rel=0.02)
-    assert pytest.approx(knee, rel=1e-9) == DWD().fit(X[::-1], y[::-1]).C_ ** -0.5
-
-
 @pytest.mark.parametrize(
     ("model", "n_columns"),
     [

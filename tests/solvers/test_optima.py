@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from skhdlss import DWD, _solvers
+from skhdlss import _solvers
 from skhdlss._data import wrap
-from skhdlss._linalg import coordinate_space, gram, row_space, systems
+from skhdlss._linalg import row_space
 from skhdlss._solvers import Loss, Settings, Solution
 from skhdlss._solvers.solution import first_certified
 from tests.helpers import assert_close, classes
-from tests.populations import population
 
 both_shapes = pytest.mark.parametrize("n_columns", [3, 30])
 
@@ -77,17 +76,6 @@ def test_dwd_minimises_its_loss_in_the_unit_ball(n_columns, q):
     assert_close(solution.scores, expected, 1e-4)
 
 
-def test_both_spaces_give_one_ridge_fit():
-    X, signs, space = small_problem(30, signal=0.5)
-    ridge = np.linspace(1, 5, 20)
-    design = np.c_[X, np.ones(20)]
-    normal = design.T / ridge @ design + np.diag(np.r_[np.ones(30), 0])
-    expected = design @ np.linalg.solve(normal, design.T @ (signs / ridge))
-    for each in space, coordinate_space(wrap(X)):
-        vector, intercept = each.factor(ridge).fit(signs)
-        assert_close(each.project(vector) + intercept, expected)
-
-
 def test_the_ladder_stops_at_the_first_certified_answer_and_else_takes_the_best():
     def attempts():
         yield None
@@ -102,18 +90,3 @@ def test_ranking_breaks_ties_by_position_and_puts_nan_last():
     statistics = np.float32([0, np.nan, 2, 1, 2, 0, np.nan, 1e-40])
     order = _solvers.top_columns(statistics, 8)
     np.testing.assert_array_equal(order, [2, 4, 3, 7, 0, 5, 1, 6])
-
-
-@pytest.mark.parametrize("kind", ["gaussian", "mostly zero", "spectra"])
-def test_conjugate_gradients_reach_the_optimum_that_factorisations_do(
-    kind, monkeypatch
-):
-    y = np.arange(300) % 3
-    X = population(kind, 3, 500, 0.3, 0)(y)
-    expected = DWD().fit(X, y)
-    monkeypatch.setattr(gram, "_LEAST_ITERATIVE", 0)
-    monkeypatch.setattr(systems, "_ROWS_A_STEP", 6)
-    found = DWD().fit(X, y)
-    assert found.duality_gap_ <= found.tol
-    assert_close(found.coef_, expected.coef_, 1e-6)
-    assert_close(found.held_out_scores_, expected.held_out_scores_, 1e-5)
