@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from skhdlss import HardMarginSVM
 from skhdlss._data import wrap
 from skhdlss._linalg import row_space
 from skhdlss._solvers import (
@@ -17,6 +18,7 @@ from skhdlss._solvers import (
 from skhdlss._solvers.solution import shares_by_side
 from tests.helpers import assert_close, classes
 from tests.linalg.test_deletion import groupings, plain_labels, splits
+from tests.populations import population
 
 
 @groupings
@@ -98,3 +100,11 @@ def test_only_support_vectors_of_tall_data_move():
     moved = space.leave_out(ridge, dual, sides, None).own
     np.testing.assert_array_equal(np.abs(moved) > 1e-9, dual != 0)
     assert (signs * moved)[dual != 0].max() < 0
+
+
+def test_a_weight_that_is_only_rounding_error_moves_no_held_out_score():
+    X = population("mostly zero", 2, 12, 3.0, 16503)(y := np.array([1, 0, 0, 1, 1, 1]))
+    expected, rng = HardMarginSVM().fit(10 * X, y), np.random.default_rng(0)
+    for _ in range(8):
+        found = HardMarginSVM().fit(10 * X[:, rng.permutation(12)], y)
+        assert_close(found.held_out_scores_, expected.held_out_scores_)
