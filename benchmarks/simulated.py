@@ -59,7 +59,7 @@ def judge(models, draw, seed):
         probabilities = fitted.predict_proba(new)
         worst = recall_score(new_y, probabilities.argmax(1), average=None).min()
         own = getattr(fitted, "held_out_scores_", None)
-        auc = np.nan if own is None else roc_auc_score(y, own)
+        auc = np.nan if own is None or own.ndim > 1 else roc_auc_score(y, own)
         lines.append([*error_and_loss(new_y, probabilities), 100 - 100 * worst, auc])
     return lines
 

@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from ._classifiers import BaseClassifier
+from ._classifiers import Classifier
 from ._models import input_intercepts, input_weights, split_model
 from ._utils import Array
 from .preprocessing import AlignFeatures
@@ -20,8 +20,8 @@ __all__ = ["to_logistic_regression", "to_panel"]
 
 # The attributes that have one entry for each feature, on their last axis.
 _BY_FEATURE = {
-    BaseClassifier: "coef_ value_coef_ rank_coef_ weights_per_sd_ feature_scales_ "
-    "means_ pooled_variances_ specific_variances_",
+    Classifier: "coef_ weights_per_sd_ feature_scales_ means_ pooled_variances_ "
+    "specific_variances_",
     preprocessing.StandardScaler: "mean_ var_ scale_ n_samples_seen_",
     preprocessing.RobustScaler: "center_ scale_",
     preprocessing.MaxAbsScaler: "max_abs_ scale_",
@@ -63,7 +63,7 @@ def to_panel(fitted: Any) -> Any:
     True
     """
     steps, rule = split_model(fitted)
-    if not isinstance(rule, BaseClassifier):
+    if not isinstance(rule, Classifier):
         raise ValueError(
             f"`to_panel` needs one of skhdlss's classifiers; got {type(rule).__name__}."
         )
@@ -102,7 +102,7 @@ def _flattened(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
 def _narrow(part: Any, attributes: str, columns: Array) -> Any:
     copy = deepcopy(part)
     for name in attributes.split():
-        if np.ndim(value := getattr(part, name, 0)):
+        if np.ndim(value := vars(part).get(name, 0)):
             setattr(copy, name, np.take(value, columns, axis=-1))
     copy.n_features_in_ = len(columns)
     _copy_names(part, copy, columns)
@@ -116,7 +116,7 @@ def _copy_names(source: Any, target: Any, columns: Array) -> None:
 
 
 def _narrow_rule(rule: Any, columns: Array) -> Any:
-    copy = _narrow(rule, _BY_FEATURE[BaseClassifier], columns)
+    copy = _narrow(rule, _BY_FEATURE[Classifier], columns)
     if hasattr(rule, "selected_features_"):
         copy.selected_features_ = np.arange(len(columns))
     if hasattr(rule, "loadings_"):

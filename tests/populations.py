@@ -59,3 +59,17 @@ def uneven_replicates(rng, n_columns=1000):
     groups = np.repeat(np.arange(26), np.where(y, 1, 2))
     noise = 0.7 * rng.normal(size=(46, n_columns))
     return rng.normal(size=(26, n_columns))[groups] + noise, y[groups], groups
+
+
+def ordered_classes(rng):
+    """Three doses along one direction. Train on the first 90 rows."""
+    y = np.arange(390) % 3
+    return rng.normal(size=(390, 500)) + 0.3 * np.outer(y, rng.normal(size=500)), y
+
+
+def one_marker(rng):
+    """One gene decides, among many that vary more. Train on the first 40 rows."""
+    y = np.arange(240) % 2
+    X = rng.normal(size=(240, 3000))
+    X[:, 0] = (X[:, 0] + 2.5 * y) / 2
+    return X, y

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._fitting import RIDGES, WEIGHTINGS, Blend, Problem
-from .._utils import Array, import_extra
+from .._blending import RIDGES, WEIGHTINGS, BlendFit, Design, fit_auto
+from .._data import Matrix, check_square_side
+from .._utils import import_extra
 from ._blended import BlendedClassifier
 from ._docs import shared_docs
 
@@ -29,9 +30,11 @@ class AutoDiscriminant(BlendedClassifier):
 
     Attributes
     ----------
-    rule_shares_, rule_losses_ : ndarray of shape (n_views, 5, 7)
+    rule_shares_, rule_losses_ : ndarray of shape (n_views, n_weightings, n_ridges)
         Each rule's share of the blend, and its held-out log loss, by view, weighting
         and ridge. :meth:`rule_table` names them.
+    weightings_ : ndarray of str
+        The names of the weightings.
     $blend_attributes
 
     See Also
@@ -68,14 +71,15 @@ class AutoDiscriminant(BlendedClassifier):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _rule(self) -> Blend:
-        return Blend(self.ranks)
+    def _check_parameters(self, shape: tuple[int, int]) -> None:
+        super()._check_parameters(shape)
+        check_square_side(min(shape), shape)
 
-    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
-        super()._store(problem, fit, coef)
-        shape = -1, len(WEIGHTINGS), len(RIDGES)
-        self.rule_shares_ = fit.mixture.shares.reshape(shape)
-        self.rule_losses_ = fit.mixture.losses.reshape(shape)
+    def _blend(self, rows: Matrix, design: Design) -> BlendFit:
+        fit = fit_auto(rows, self._views(), design)
+        self.rule_shares_, self.rule_losses_ = fit.mixture.shares, fit.mixture.losses
+        self.weightings_ = np.array(WEIGHTINGS)
+        return fit
 
     def rule_table(self) -> "pd.DataFrame":
         """List the rules with their shares and held-out losses. This needs pandas.
@@ -84,17 +88,16 @@ class AutoDiscriminant(BlendedClassifier):
         -------
         pandas.DataFrame
             One row for each rule, with the columns `view` ("values" or "ranks"),
-            `weighting` (of the features: "equal", then ever sparser), `ridge`, `share`
+            `weighting` (of the features: "equal", "F⁴" or "joint"), `ridge`, `share`
             and `log_loss`. The loss counts the classes equally, and is against Platt's
             targets, so it is never 0.
         """
         check_is_fitted(self)
-        pandas, views = (
-            import_extra("pandas"),
-            ["values", "ranks"][: len(self.rule_shares_)],
-        )
+        pandas, views = import_extra("pandas"), list(self.blend_.views)
         names = ["view", "weighting", "ridge"]
-        index = pandas.MultiIndex.from_product([views, WEIGHTINGS, RIDGES], names=names)
+        index = pandas.MultiIndex.from_product(
+            [views, self.weightings_.tolist(), RIDGES], names=names
+        )
         columns = {"share": self.rule_shares_, "log_loss": self.rule_losses_}
         table = {name: np.ravel(values) for name, values in columns.items()}
         return pandas.DataFrame(table, index=index).reset_index()

@@ -10,6 +10,18 @@ Parameters
 ----------
 X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
     New rows.""",
+    "training_rows": """\
+Parameters
+----------
+X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+    The training rows. They are never changed.
+y : array-like of shape (n_samples,)
+    Labels of two or more classes.
+sample_weight : array-like of shape (n_samples,), default=None
+    Counts: a row of weight k is the same as k copies of it. Positive weights that
+    average below 1 are first scaled to average 1.
+groups : array-like of shape (n_samples,), default=None
+    Rows of one group, such as replicates of a patient, are held out together.""",
     "intercept_rule": """\
 intercept_rule : {"standard", "held_out"}, default="standard"
     "standard" is the textbook rule, which favours the larger class in high

@@ -144,7 +144,7 @@ def _accuracy(model: Any, X: Array, y: Array, sample_weight: Any = None) -> floa
 
 def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
     """Apply a scorer to the held-out results of all rows; NaN if a class has none."""
-    calibration = engine.calibrate(fit.problem, held_out.copy(), fit.at_means())
+    calibration = engine.calibrate_rule(fit.problem, held_out.copy(), fit.at_means())
     known = np.isfinite(calibration.held_out[0])
     labels = fit.problem.sample.given.take(known)
     if not labels.counts.all():

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import COLUMNS
-from .._fitting import Problem, Signature
-from .._utils import Array, check_parameter, import_extra
+from .._blending import BlendFit, Design, fit_signature
+from .._data import COLUMNS, Matrix
+from .._utils import check_parameter, import_extra
 from ._blended import BlendedClassifier
 from ._docs import shared_docs
 
@@ -80,29 +80,27 @@ class SignatureClassifier(BlendedClassifier):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _rule(self) -> Signature:
+    def _check_parameters(self, shape: tuple[int, int]) -> None:
+        super()._check_parameters(shape)
         check_parameter("n_features", self.n_features, ["auto"], integer_from=1)
-        size = None if isinstance(self.n_features, str) else int(self.n_features)
-        return Signature(size, self.ranks)
 
     def _selects(self) -> bool:
         return True
 
-    def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
-        super()._store(problem, fit, coef)
+    def _blend(self, rows: Matrix, design: Design) -> BlendFit:
+        size = None if isinstance(self.n_features, str) else int(self.n_features)
+        fit = fit_signature(rows, self._views(), design, size)
         columns, *others = fit.choices
         self.selected_features_ = columns
-        if fit.knots is not None:
-            self.knots_ = fit.knots[:, columns]
-        times = sum(np.isin(columns, each) for each in others)
-        self.fold_shares_ = times / np.full(len(columns), len(others) or np.nan)
-        means = fit.views[0].rows.take(columns, COLUMNS).combine(problem.labels.shares)
-        scales = self.feature_scales_[columns]
+        is_chosen = [1.0 * np.isin(columns, each) for each in others]
+        self.fold_shares_ = np.mean(is_chosen or [columns * np.nan], axis=0)
+        chosen = rows.take(columns, COLUMNS).centred(by_column=True)
+        means = chosen.combine(design.labels.shares)
+        scales = fit.deviations["values"][columns]
         self.profiles_ = (means - means.mean(axis=0)) / np.where(scales, scales, np.inf)
-        sizes, self.size_errors_, self.size_losses_, self.size_standard_errors_ = (
-            fit.curve
-        )
-        self.sizes_ = sizes.astype(np.intp)
+        self.sizes_, self.size_errors_ = fit.sizes, fit.errors
+        self.size_losses_, self.size_standard_errors_ = fit.losses, fit.standard_errors
+        return fit
 
     def signature_table(self) -> "pd.DataFrame":
         """Describe the signature, most important feature first. This needs pandas.

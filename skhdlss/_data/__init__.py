@@ -4,6 +4,7 @@ from ._blocks import Pieces
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
 from ._matrix import COLUMNS, PREFETCH_SIZE, ROWS, Matrix, check_square_side, widen
+from ._ranks import rank_codes
 from ._read import (
     column_labels,
     is_lazy,

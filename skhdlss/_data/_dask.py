@@ -50,11 +50,18 @@ class DaskMatrix(Matrix):
     def centred(self, by_column: bool = False) -> Matrix:
         return DaskMatrix(self._values, is_centred=True)
 
-    def ranked(self, knots: Array) -> Matrix:
-        cut = dask.array.from_array(knots, (-1, self._values.chunks[1]), name=False)
-        pattern = _ranked_chunk, "ij", self._values, "ij", cut, "kj"
-        meta = np.empty((0, 0), np.int8)
-        return DaskMatrix(dask.array.blockwise(*pattern, concatenate=True, meta=meta))
+    def mapped(
+        self,
+        function: Callable[..., Array],
+        by_row: Sequence[Array] = (),
+        by_column: Sequence[Array] = (),
+    ) -> Matrix:
+        def apply(chunk: Array, block_info: Any) -> Array:
+            rows, columns = (slice(*ends) for ends in block_info[0]["array-location"])
+            own = [each[rows] for each in by_row], [e[..., columns] for e in by_column]
+            return DenseMatrix(_checked(chunk)).mapped(function, *own).dense()
+
+        return DaskMatrix(self._values.map_blocks(apply, meta=np.empty((0, 0))))
 
     def prefetched(self, columns: Array) -> Matrix:
         if self.shape[0] * len(columns) > PREFETCH_SIZE:
@@ -142,10 +149,6 @@ class _Prefetched(DaskMatrix):
         ):
             return super().take(index, axis)
         return self._part.take(np.searchsorted(self._columns, index), COLUMNS)
-
-
-def _ranked_chunk(chunk: Array, knots: Array) -> Array:
-    return DenseMatrix(_checked(chunk)).ranked(knots).array().astype(np.int8)
 
 
 def _on_chunk(

@@ -1,24 +1,38 @@
 """NumPy arrays and memory maps of any numeric type and any strides."""
 
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils import Array
 from ._blocks import Pieces
 from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, SMALL_BLOCK_SIZE, Matrix
-from ._ranks import rank_codes
 
 # Products of raw rows lose as many digits as this ratio of squared length to squared
 # spread has. Past it, blocks are centred first, which costs a copy of each.
 _MAX_OFFSET = 1e3
+_SHORT_AXIS = 256
 
 Index = Array | slice
 _ALL = slice(None)
 
 
+class _Step(NamedTuple):
+    """The arguments of `Matrix.mapped`."""
+
+    function: Callable[..., Array]
+    by_row: Sequence[Array]
+    by_column: Sequence[Array]
+
+    def take(self, index: Index, axis: int) -> "_Step":
+        if axis == ROWS:
+            return self._replace(by_row=[each[index] for each in self.by_row])
+        return self._replace(by_column=[each[..., index] for each in self.by_column])
+
+
 class DenseMatrix(Matrix):
-    """A lazy view of `values[rows][:, columns] - origin`.
+    """A lazy view of `values[rows][:, columns]`, after any `steps`, less `origin`.
 
     With `moved`, the origin has already been subtracted from the values.
     """
@@ -29,8 +43,9 @@ class DenseMatrix(Matrix):
         origin: Array | None = None,
         moved: bool = False,
         index: tuple[Index, Index] = (_ALL, _ALL),
+        steps: Sequence[_Step] = (),
     ) -> None:
-        self._values, self._origin = values, origin
+        self._values, self._origin, self._steps = values, origin, steps
         self._moved, self._index = moved or origin is None, index
         rows, columns = index
         self.shape = (
@@ -38,7 +53,8 @@ class DenseMatrix(Matrix):
             values.shape[1] if isinstance(columns, slice) else len(columns),
         )
         self._is_view = rows is _ALL and columns is _ALL
-        self._is_ready = self._is_view and self._moved and values.dtype == np.float64
+        is_final = self._moved and values.dtype == np.float64 and not steps
+        self._is_ready = self._is_view and is_final
 
     @property
     def origin(self) -> Array:
@@ -48,10 +64,8 @@ class DenseMatrix(Matrix):
         values = np.asarray(self._values)
         if self._is_ready and values.itemsize in values.strides:
             return values
-        if self._is_view:
-            values = values.astype(np.float64)
-        else:
-            values = self._gather(values).astype(np.float64, copy=False)
+        is_fresh = bool(self._steps) or not self._is_view
+        values = self._after_steps().astype(np.float64, copy=not is_fresh)
         if not self._moved:
             values -= self.origin
         return values
@@ -67,34 +81,49 @@ class DenseMatrix(Matrix):
             chosen[axis] = index
         if origin is not None and axis != ROWS:
             origin = origin[index]
-        return DenseMatrix(values, origin, self._moved, (chosen[0], chosen[1]))
+        steps = [step.take(index, axis) for step in self._steps]
+        return DenseMatrix(values, origin, self._moved, (chosen[0], chosen[1]), steps)
 
     def centred(self, by_column: bool = False) -> Matrix:
         return self if self._is_near_origin(by_column) else self.recentred()
 
-    def ranked(self, knots: Array) -> Matrix:
-        def code(block: Matrix, knots: Array) -> Pieces:
-            values = block.array()
-            if self._long_axis == ROWS:
-                return [], [
-                    rank_codes(np.ascontiguousarray(values.T), knots[..., None])
-                ]
-            return [], [rank_codes(np.ascontiguousarray(values), knots)]
+    def mapped(
+        self,
+        function: Callable[..., Array],
+        by_row: Sequence[Array] = (),
+        by_column: Sequence[Array] = (),
+    ) -> Matrix:
+        steps = [*self._steps, _Step(function, by_row, by_column)]
+        return DenseMatrix(self._values, None, False, self._index, steps)
 
-        width = self._width(self._long_axis, SMALL_BLOCK_SIZE, False)
-        if self._long_axis == ROWS:
-            pieces = self.map_blocks(partial(code, knots=knots), ROWS, (), width)
-            return DenseMatrix(pieces[1][0].T)
-        return DenseMatrix(self.map_blocks(code, COLUMNS, [knots], width)[1][0])
+    def stored(self) -> Matrix:
+        axis = self._long_axis
+
+        def read(block: DenseMatrix) -> Pieces:
+            values = DenseMatrix._after_steps(block)
+            return [], [values if axis == COLUMNS else values.T]
+
+        width = self._width(axis, SMALL_BLOCK_SIZE, False)
+        values = self.map_blocks(read, axis, (), width)[1][0]
+        return DenseMatrix(values if axis == COLUMNS else values.T)
 
     def loaded(self) -> Matrix:
         if self.shape[0] > self.shape[1] or self._is_ready:
             return self.cached()
         return DenseMatrix(self.array(), self._origin, moved=True)
 
+    def gathered(self, columns: Array) -> Matrix:
+        part: Any = self.take(columns, COLUMNS)
+        if part.shape[0] > part.shape[1]:
+            return part.cached()
+        values = np.asfortranarray(DenseMatrix._after_steps(part))
+        return DenseMatrix(
+            values, self._origin if self._origin is None else part.origin, self._moved
+        )
+
     def moved_to(self, origin: Array) -> Matrix:
         return (
-            DenseMatrix(self._values, origin, False, self._index)
+            DenseMatrix(self._values, origin, False, self._index, self._steps)
             if origin.any()
             else self
         )
@@ -108,7 +137,7 @@ class DenseMatrix(Matrix):
             return self
         # Subtracting a row, unlike a mean, leaves a constant column exactly zero.
         first = self.take(slice(1), ROWS).array()[0]
-        return DenseMatrix(self._values, first, False, self._index)
+        return DenseMatrix(self._values, first, False, self._index, self._steps)
 
     def cached(self) -> Matrix:
         if self._is_ready or self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:
@@ -128,6 +157,17 @@ class DenseMatrix(Matrix):
         row_step, column_step = self._values.strides
         is_by_row = row_step > column_step and self._values.shape[1] <= BLOCK_SIZE
         return ROWS if is_by_row else self._long_axis
+
+    def _after_steps(self) -> Array:
+        values = np.asarray(self._values)
+        values = values if self._is_view else self._gather(values)
+        if self._steps:
+            # NumPy is slow along a short axis, so tall blocks go column by column.
+            is_narrow = self.shape[1] < min(self.shape[0], _SHORT_AXIS)
+            values = values.astype(np.float64, "F" if is_narrow else "K", copy=False)
+        for function, by_row, by_column in self._steps:
+            values = function(values, *(each[:, None] for each in by_row), *by_column)
+        return values
 
     def _gather(self, values: Array) -> Array:
         rows, columns = self._index

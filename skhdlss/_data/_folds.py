@@ -1,6 +1,6 @@
 """The folds on which a rule is refitted to get held-out scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from .._utils import Array
+from .._utils import TINY, Array
 from ._labels import Labels, has_freedom
 from ._sample import Sample
 
@@ -30,6 +30,20 @@ class Folds:
     tested: Array
     given_tested: Array
 
+    def pooled(self, scores: Iterable[Array], sample: Sample, n_scores: int) -> Array:
+        """Give the user's rows the scores of the folds that test them, on average.
+
+        Each fold's scores have shape (n_scores, n_tested). A row of no fold gets NaN.
+        """
+        total = np.zeros((n_scores, len(sample.positions)))
+        for fold, found in enumerate(scores, 1):
+            rows = np.flatnonzero(self.given_tested[fold])
+            places = np.cumsum(self.tested[fold])[sample.positions[rows]] - 1
+            total[:, rows] += found[:, places]
+        times = self.given_tested.sum(axis=0)
+        total /= np.where(times, times, np.nan)
+        return total
+
     def training_shares(self, labels: Labels) -> Array | float:
         """Return Σ1/n over each score's two sides: the full fit's over a fold's.
 
@@ -38,7 +52,7 @@ class Folds:
         if len(self.weights) == 1:
             return 1.0
         own = np.array([np.bincount(labels.codes, each) for each in self.weights])
-        noise = 1 / own + 1 / np.maximum(own.sum(axis=1, keepdims=True) - own, 1e-300)
+        noise = 1 / own + 1 / np.maximum(own.sum(axis=1, keepdims=True) - own, TINY)
         shares = noise[0] / noise[1:].mean(axis=0)
         return shares[1:] if labels.n_classes == 2 else shares
 

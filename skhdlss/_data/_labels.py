@@ -60,6 +60,13 @@ class Labels:
         return self.members * (self.weights / self.counts[self.codes])
 
     @property
+    def balanced(self) -> Array:
+        """Weights that sum to 1, under which the classes that have rows are equal."""
+        counts = self.counts
+        sizes = np.where(counts, counts, 1) * max(np.count_nonzero(counts), 1)
+        return self.weights / sizes[self.codes]
+
+    @property
     def signs(self) -> Array:
         """±1 for each score column: the second class, or each against the rest."""
         positive = self.members[1:] if self.n_classes == 2 else self.members

@@ -80,12 +80,25 @@ class Matrix(ABC):
         """
 
     @abstractmethod
-    def ranked(self, knots: Array) -> "Matrix":
-        """Return the rank codes of uncentred values, which must be finite."""
+    def mapped(
+        self,
+        function: Callable[..., Array],
+        by_row: Sequence[Array] = (),
+        by_column: Sequence[Array] = (),
+    ) -> "Matrix":
+        """Apply `function(values, *by_row, *by_column)` to each uncentred entry.
+
+        The arguments broadcast against the values. The function returns a new array,
+        and must leave 0 as it is, or sparse data would not stay sparse.
+        """
 
     @abstractmethod
     def moved_to(self, origin: Array) -> "Matrix":
         """Give uncentred values this origin."""
+
+    def stored(self) -> "Matrix":
+        """Work out mapped values once, and keep them in the function's own dtype."""
+        return self
 
     def recentred(self) -> "Matrix":
         """Move the origin among the rows, even if `centred` saw no need."""
@@ -106,6 +119,10 @@ class Matrix(ABC):
     def loaded(self) -> "Matrix":
         """Return the same values, in the form that suits many products."""
         return self.cached()
+
+    def gathered(self, columns: Array) -> "Matrix":
+        """Read some columns once, so that many subsets of them are quick to take."""
+        return self.take(columns, COLUMNS).loaded()
 
     def arranged(self, directions: Array) -> Array:
         """Lay out directions in memory as `project` on this storage reads them."""

@@ -4,8 +4,6 @@ The code of x is #(knots < x) + #(knots ≤ x), less the code of 0. Codes fit in
 and sparse data stays sparse. They are not rescaled, so a rare feature stays small.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from .._utils import Array
@@ -35,7 +33,7 @@ def could_have_knots(nonzero_weights: Array, total: float) -> Array:
     return nonzero_weights >= _LEVELS[0] * total
 
 
-def rank_codes(values: Array, knots: Iterable[Array]) -> Array:
+def rank_codes(values: Array, knots: Array) -> Array:
     """Code the values. Each of `knots` broadcasts against them."""
     codes, passed = (
         np.zeros_like(values, dtype=np.int8),

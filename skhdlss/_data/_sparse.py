@@ -1,16 +1,16 @@
 """SciPy sparse matrices."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array
+from .._utils import Array, row_blocks
 from ._dense import DenseMatrix
 from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
 from ._pairs import sum_outer_products
-from ._ranks import rank_codes
 
 
 class SparseMatrix(Matrix):
@@ -57,11 +57,22 @@ class SparseMatrix(Matrix):
             data = values.data - np.repeat(origin, counts)
         return SparseMatrix(with_data(values, data), origin)
 
-    def ranked(self, knots: Array) -> Matrix:
+    def mapped(
+        self,
+        function: Callable[..., Array],
+        by_row: Sequence[Array] = (),
+        by_column: Sequence[Array] = (),
+    ) -> Matrix:
         values = self.array()
-        columns = values.tocoo(copy=False).col
-        codes = rank_codes(values.data, (knot.take(columns) for knot in knots))
-        return SparseMatrix(with_data(values, codes.astype(np.float64)))
+        rows, columns = values.tocoo(copy=False).coords
+        data = np.empty_like(values.data)
+        for cut in row_blocks(len(data), 4):
+            data[cut] = function(
+                values.data[cut],
+                *(each.take(rows[cut]) for each in by_row),
+                *(each.take(columns[cut], axis=-1) for each in by_column),
+            )
+        return SparseMatrix(with_data(values, data))
 
     def loaded(self) -> Matrix:
         if self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:

@@ -2,11 +2,10 @@
 
 A `Plan` says what to fit, and a `Problem` applies it to a sample. `solve` gives the
 `Fit` of the plan's rule, `held_out_scores` the scores that it would give new rows, and
-`calibrate` the intercept and the probabilities.
+`calibrate_rule` the intercept and the probabilities.
 """
 
-from .auto import RIDGES, WEIGHTINGS, Blend
-from .calibration import calibrate
+from .calibration import Calibration, calibrate, calibrate_rule
 from .geometric import (
     SAFE_KNEE,
     DataPiling,
@@ -21,5 +20,5 @@ from .pairing import WorseThanChanceWarning, check_pairing
 from .probabilities import Link, by_row, discriminant_axes, predicted_codes
 from .problem import Fit, Plan, Problem, Rule
 from .resampling import Resampler, contrasts, one_against_rest
-from .signature import Signature
+from .temperature import PlattLoss
 from .tuning import Tuned

@@ -1,17 +1,17 @@
 """From held-out scores to the intercept and the probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from .._data import Labels
+from .._data import Labels, Sample
 from .._linalg import is_outlying
-from .._solvers import LEAST_TEMPERATURE, PlattLoss
 from .._utils import Array, row_blocks
 from .probabilities import Link, score_lengths
 from .problem import Problem
+from .temperature import LEAST_TEMPERATURE, PlattLoss
 
 # Held-out scores this small beside the training scores are rounding error.
 _ROUNDING = 1e-9
@@ -28,29 +28,82 @@ class Calibration:
     link: Link
 
 
-def calibrate(
+def calibrate_rule(
     problem: Problem, held_out: Array, at_means: Array, information: Any = 1.0
 ) -> Calibration:
-    """Apply the intercept rule, fit the probabilities, and then apply the priors.
+    """Apply the intercept rule of one of the six, and then calibrate it.
 
     `held_out` is changed in place. The other two are what the fit's methods gave.
     """
     labels, plan = problem.sample.given, problem.plan
     rows, shift = trusted_rows(held_out, labels), np.zeros(len(held_out))
-    seen, scores = labels.take(rows), held_out[:, rows]
     if plan.intercept_rule == "held_out":
-        midpoints = _midpoints(scores, seen)[:, None]
-        scores -= midpoints
-        held_out -= midpoints
+        midpoints = _midpoints(held_out[:, rows], labels.take(rows))
+        held_out -= midpoints[:, None]
         # The bias of unequal classes goes as 1/n, so smaller fits overstate it.
-        shift -= midpoints[:, 0] * problem.folds.training_shares(problem.labels)
-    temperature, limit = _temperature_and_limit(
-        problem, scores, seen, at_means, information
+        shift -= midpoints * problem.folds.training_shares(problem.labels)
+    found = calibrate(
+        held_out,
+        problem.sample,
+        plan.priors,
+        rows=rows,
+        training_size=float(np.sqrt(np.mean(score_lengths(at_means) ** 2))),
+        information=information,
+        is_balanced=plan.intercept_rule != "standard",
     )
-    log_priors = labels.log_priors(plan.priors)
+    return replace(found, shift=found.shift + shift)
+
+
+def calibrate(
+    held_out: Array,
+    sample: Sample,
+    priors: Any = "uniform",
+    *,
+    rows: Array | None = None,
+    training_size: float = 1.0,
+    information: Any = 1.0,
+    is_balanced: bool = True,
+    is_searched: bool = False,
+) -> Calibration:
+    """Fit the temperature to held-out scores, and then apply the priors.
+
+    Parameters
+    ----------
+    held_out : (n_scores, n_rows), the scores of the user's rows. It is changed.
+    rows : the rows whose scores are trusted, if they are known already.
+    training_size : the length of the scores at the training rows' class means.
+    information : how many rows a held-out row of each class is worth as evidence.
+    is_balanced : whether the classes count equally.
+    is_searched : whether so many rules were tried that one may have fitted noise.
+    """
+    rows = trusted_rows(held_out, sample.given) if rows is None else rows
+    labels, scores = sample.given.take(rows), held_out[:, rows]
+    # With no evidence, the odds at the class means are 2 to 1: one row's Platt target.
+    temperature, limit = np.log(2) / (training_size or 1.0), training_size
+    if np.count_nonzero(labels.counts) > 1:
+        weights = labels.balanced if is_balanced else labels.weights
+        weights = weights * ~_lost_classes(scores, labels)[labels.codes]
+        weights /= weights.sum()
+        lengths = _lengths(scores)
+        size, limit = float(np.sqrt(lengths**2 @ weights)), float(lengths.max())
+        temperature = LEAST_TEMPERATURE / (training_size or 1.0)
+        if size > _ROUNDING * training_size:
+            scores /= size
+            counts = labels.counts * sample.distinct.independent_shares
+            loss = PlattLoss(scores[None], labels, information * counts)
+            best = loss.minimise(weights)
+            if is_searched:
+                best *= _chance_of_signal(loss.by_row(best) @ weights, counts)
+            temperature = float(best[0]) / size
+    log_priors = sample.given.log_priors(priors)
     held_out += log_priors[:, None] / temperature
     link = Link(temperature, limit, log_priors)
-    return Calibration(shift + log_priors / temperature, held_out, link)
+    return Calibration(log_priors / temperature, held_out, link)
+
+
+def _chance_of_signal(loss: Array, counts: Array) -> Array:
+    """Weigh the likelihood of the held-out rows against that of guessing."""
+    return expit(counts.sum() * (np.log(len(counts)) - loss))
 
 
 def trusted_rows(held_out: Array, labels: Labels) -> Array:
@@ -76,33 +129,6 @@ def _midpoints(scores: Array, labels: Labels) -> Array:
 def _lengths(scores: Array) -> Array:
     cuts = row_blocks(scores.shape[1], len(scores))
     return np.concatenate([score_lengths(scores[:, cut]) for cut in cuts])
-
-
-def _temperature_and_limit(
-    problem: Problem, scores: Array, labels: Labels, at_means: Array, information: Any
-) -> tuple[float, float]:
-    """Return the temperature and the longest score. `scores` is overwritten."""
-    training_size = float(np.sqrt(np.mean(score_lengths(at_means) ** 2)))
-    if np.count_nonzero(labels.counts) < 2:
-        # No evidence: odds of 2 to 1 at the class means, Platt's target for one row.
-        return np.log(2) / (training_size or 1.0), training_size
-    limit = float(_lengths(scores).max())
-    balanced = problem.plan.intercept_rule != "standard"
-    weights = labels.weights / (labels.counts[labels.codes] if balanced else 1)
-    weights = weights * ~_lost_classes(scores, labels)[labels.codes]
-    weights /= weights.sum()
-    size = float(np.sqrt(_lengths(scores) ** 2 @ weights))
-    if size <= _ROUNDING * training_size:
-        return LEAST_TEMPERATURE / (training_size or 1.0), limit
-    scores /= size
-    counts = labels.counts * problem.labels.independent_shares
-    own = 1 - 1 / (information * counts + 2)
-    loss = PlattLoss(scores[None], labels.codes, labels.weights, own[labels.codes])
-    temperature = loss.minimise(weights)
-    if problem.plan.rule.is_searched:  # Times the chance that there is any signal.
-        gain = np.log(labels.n_classes) - loss.by_row(temperature) @ weights
-        temperature *= expit(counts.sum() * gain)
-    return float(temperature[0]) / size, limit
 
 
 def _lost_classes(scores: Array, labels: Labels) -> Array:

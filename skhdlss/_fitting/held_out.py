@@ -27,21 +27,14 @@ def held_out_scores(problem: Problem, fit: Fit, rule: Rule | None = None) -> Arr
     """
     if fit.held_out is not None:
         return fit.held_out
-    rule, folds, gap = rule or problem.plan.rule, problem.folds, 0.0
+    rule = rule or problem.plan.rule
     separations = np.subtract(*problem.labels.side_means(fit.at_means()))
-    total = np.zeros((len(separations), len(problem.sample.positions)))
-    for fold, refit in enumerate(fit.refits or rule.refits(problem), 1):
-        rows = np.flatnonzero(folds.given_tested[fold])
-        places = np.cumsum(folds.tested[fold])[problem.sample.positions[rows]] - 1
-        scores = refit.scores[:, places]
-        if refit.separations is not None:
-            scores *= _rescaling(problem, separations, refit.separations)
-        total[:, rows] += scores
-        gap = max(gap, refit.gap)
-    _check_gap(gap, rule.settings.tol, "A fold's")
-    times = folds.given_tested.sum(axis=0)
-    total /= np.where(times, times, np.nan)
-    return total
+    refits = list(fit.refits or rule.refits(problem))
+    _check_gap(max((r.gap for r in refits), default=0), rule.settings.tol, "A fold's")
+    scores = (
+        r.scores * _rescaling(problem, separations, r.separations) for r in refits
+    )
+    return problem.folds.pooled(scores, problem.sample, len(separations))
 
 
 def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:

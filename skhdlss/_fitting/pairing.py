@@ -9,9 +9,8 @@ import warnings
 import numpy as np
 from scipy.special import bdtrc
 
-from .._data import ROWS
+from .._data import ROWS, Labels, Matrix, Sample
 from .._utils import Array
-from .problem import Problem
 
 # Held-out scores on noise spread √2 times as widely as a correlation of independent
 # rows, so this is about three of their standard errors below chance.
@@ -24,9 +23,12 @@ class WorseThanChanceWarning(UserWarning):
     """Held-out scores point to the wrong class, as they do for undeclared pairs."""
 
 
-def check_pairing(problem: Problem, held_out: Array) -> None:
+def check_pairing(
+    held_out: Array, sample: Sample, rows: Matrix, is_kernel: bool = False
+) -> None:
     """Warn if held-out scores are reversed, and the rows' neighbours explain it."""
-    if _agreement(problem, held_out) < _SUSPICIOUS_Z and _has_partners(problem):
+    is_reversed = _agreement(sample, held_out) < _SUSPICIOUS_Z
+    if is_reversed and _has_partners(rows, sample.distinct, is_kernel):
         warnings.warn(
             "The held-out scores are far worse than chance, so the probabilities mean "
             "nothing. Most rows lie nearest to one of another class, as paired samples "
@@ -36,10 +38,10 @@ def check_pairing(problem: Problem, held_out: Array) -> None:
         )
 
 
-def _agreement(problem: Problem, held_out: Array) -> float:
+def _agreement(sample: Sample, held_out: Array) -> float:
     """Return Fisher's z for the correlation of each score with its class, averaged."""
-    rows = problem.sample.rows[np.isfinite(held_out[0, problem.sample.rows])]
-    codes, total = problem.sample.given.codes[rows], 0.0
+    rows = sample.rows[np.isfinite(held_out[0, sample.rows])]
+    codes, total = sample.given.codes[rows], 0.0
     for code, scores in enumerate(held_out, start=len(held_out) == 1):
         scores, is_own = scores[rows], codes == code
         scores, n_own = scores - scores.sum() / max(len(rows), 1), is_own.sum()
@@ -49,12 +51,11 @@ def _agreement(problem: Problem, held_out: Array) -> float:
     return np.arctanh(correlation) * max(len(rows) - 3, 0) ** 0.5
 
 
-def _has_partners(problem: Problem) -> bool:
+def _has_partners(rows: Matrix, labels: Labels, is_kernel: bool) -> bool:
     """Say whether nearest neighbours are in other classes more than chance allows."""
-    labels, rows = problem.labels, problem.rows()
     n_rows, leaders = len(labels.codes), np.unique(labels.units, return_index=True)[1]
     queries = leaders[:: -(-len(leaders) // _MOST_QUERIES)]
-    if problem.plan.kernel.name == "precomputed":
+    if is_kernel:
         distances = rows.dense().diagonal() - 2 * rows.dense()[queries]
     else:
         rows = rows.centred()

@@ -18,12 +18,11 @@ from .selection import Selection, select_columns
 class Refit(NamedTuple):
     """A fold's scores on the rows that it tests.
 
-    `separations` are the gaps between the mean training scores of each score's sides;
-    None if the scores are on the full fit's scale already.
+    `separations` are the gaps between the mean training scores of each score's sides.
     """
 
     scores: Array
-    separations: Array | None = None
+    separations: Array
     gap: float = 0.0
 
 
@@ -50,14 +49,6 @@ class Fit(ABC):
     def hyperplanes(self) -> tuple[Array, Array]:
         """Return the coefficients, for the selected columns, and the intercepts."""
 
-    def lengths(self) -> Array:
-        """Return the length of each score's normal vector."""
-        return np.linalg.norm(self.hyperplanes()[0], axis=1)
-
-    def slopes(self) -> Array:
-        """Return the mean change in each score for one unit of each selected column."""
-        return self.hyperplanes()[0]
-
 
 class Rule(ABC):
     """A method of classification, as a small frozen object."""
@@ -65,7 +56,6 @@ class Rule(ABC):
     settings = Settings()  # A duality gap above its `tol` gets a warning.
     has_closed_form = False  # Whether a fit can leave out one row without refitting.
     is_tuned = False  # Whether the fit itself depends on held-out scores.
-    is_searched = False  # Whether it tries so many rules that one may fit noise.
     needs_square = True  # Whether it forms a Gram or a covariance matrix.
     needs_variances = False
 
@@ -102,7 +92,6 @@ class Plan:
     cv: Any = None
     kernel: Kernel = field(default_factory=Kernel)
     n_jobs: int | None = None
-    progress: bool = False
 
     def __post_init__(self) -> None:
         selections = [None, "bound", "higher_criticism"]

@@ -90,12 +90,12 @@ class Resampler:
         return [np.concatenate(normals), np.concatenate(duals)]
 
     def _coefficients(self, sample: Sample) -> Array:
-        coef = solve(problem := self._problem(sample)).slopes()
+        coef = solve(problem := self._problem(sample)).hyperplanes()[0]
         return widen(coef, problem.columns(), self.matrix.shape[1])
 
     def _projections(self, sample: Sample) -> Array:
         fit = solve(self._problem(sample))
-        lengths = fit.lengths()[:, None]
+        lengths = np.linalg.norm(fit.hyperplanes()[0], axis=1, keepdims=True)
         return sample.spread(fit.scores(), 0.0) / np.where(lengths, lengths, np.inf)
 
 

@@ -15,5 +15,5 @@ from .least_squares import fit_least_squares
 from .moments import ColumnSummary, RowParts, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
-from .ridge_path import RidgePath, RidgeProblem, ridge_problem, shared_products
+from .ridge_path import RidgeProblem, Targets, ridge_problem
 from .space import Solver, Space, check_scale

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._classifiers import InseparableWarning, plan_of
+from .._classifiers import Classifier, InseparableWarning, plan_of
 from .._data import Matrix, Sample, make_folds, read_matrix, read_sample, wrap
 from .._fitting import Resampler, WorseThanChanceWarning
 from .._utils import Array, clone_replacing
@@ -73,6 +73,8 @@ class _Refitter:
         return refit(self.estimator, self.X, y, self.sample.groups, rows)
 
     def _held_out(self, codes: Array) -> Array:
+        if isinstance(self.estimator, Classifier):
+            return np.atleast_2d(self._fit(codes).held_out_scores_.T)
         sample = self.sample.relabelled(codes).untied()
         scores = np.full(sample.given.signs.shape, np.nan)
         for tested in make_folds(None, None, sample, False).given_tested[1:]:

@@ -8,7 +8,6 @@ from .batches import (
     matched,
     shrunken,
 )
-from .blend import Blender, Mixture, Verdict, prior_mixture
 from .bound_search import counts_by_bound
 from .data_piling import solve_data_piling
 from .discriminant import (
@@ -37,4 +36,3 @@ from .mean_difference import Means, solve_mean_difference, svm_bias_correction
 from .ranking import count_by_higher_criticism, take_turns, top_columns
 from .soft_margin import soften_margin, solve_soft_margin
 from .solution import Settings, Solution, comparable, stack
-from .temperature import LEAST_TEMPERATURE, PlattLoss

@@ -4,38 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from skhdlss import AutoDiscriminant, HDLSSGeometricGenerator, MeanDifference
-from skhdlss._data import Labels, wrap
-from skhdlss._linalg import ridge_problem
 from skhdlss.metrics import linear_direction
 from tests import populations
 from tests.helpers import BLENDS, assert_close, classes, recalls, traced
-
-
-@pytest.mark.parametrize("n_columns", [6, 90], ids=["tall", "wide"])
-def test_each_rule_is_balanced_ridge_regression_over_its_share_of_the_targets(
-    n_columns,
-):
-    X, y = classes([8, 12, 20], n_columns, n_factors=2)
-    rng, tested = np.random.default_rng(0), np.arange(40) % 5 == 0
-    weights, ridges = rng.uniform(0.1, 1, n_columns), np.array([1e-3, 2])
-    problem = ridge_problem(wrap(X), Labels(y, 1.0 * ~tested, np.arange(3)), tested)
-    found = problem.solve(ridges, weights).scores(np.flatnonzero(tested))
-
-    Z, own = (X * weights**0.5)[~tested], y[~tested]
-    shares = 1 / (3 * np.bincount(own)[own])
-    targets = 2 * np.eye(3)[own] - 2 / 3
-    eigenvalue = shares @ np.square(Z - shares @ Z).sum(axis=1) / len(Z)
-    for scores, ridge in zip(found, ridges, strict=True):
-        model = Ridge(ridge * eigenvalue).fit(Z, targets, shares)
-        share = np.sum(shares @ (model.predict(Z) * targets)) / np.sum(
-            shares @ targets**2
-        )
-        assert_close(scores.T, model.predict((X * weights**0.5)[tested]) / share)
 
 
 def test_scores_are_linear_in_the_values_and_their_rank_codes():

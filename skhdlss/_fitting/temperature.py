@@ -1,12 +1,14 @@
 """The one number t that turns scores into probabilities, softmax(t · scores).
 
-It minimises the log loss against Platt's targets: a row's own class gets a little less
-than 1, and its rivals share the rest. So t is finite even if no row is wrong.
+It minimises the log loss against Platt's targets. With m rows in its class, a row's
+target for that class is (m + 1)/(m + 2), and its rivals share the rest. So t is finite
+even if no row is wrong.
 """
 
 import numpy as np
 
-from .._utils import Array, row_blocks
+from .._data import Labels
+from .._utils import TINY, Array, row_blocks
 
 # In units of one over the scores' root mean square. On noise the best t is often
 # negative; a positive floor keeps probabilities in the order of the scores.
@@ -20,11 +22,13 @@ _LAST_STEP, _MAX_STEPS = 1e-6, 100
 class PlattLoss:
     """The log loss of each of some rules, as a function of its temperature.
 
-    `scores` has shape (n_rules, 1 or n_classes, n_rows), and is overwritten. `own` is
-    each row's target for its own class.
+    `scores` has shape (n_rules, 1 or n_classes, n_rows), and is overwritten. `sizes` is
+    the m of each class.
     """
 
-    def __init__(self, scores: Array, codes: Array, weights: Array, own: Array) -> None:
+    def __init__(self, scores: Array, labels: Labels, sizes: Array) -> None:
+        codes, weights = labels.codes, labels.weights
+        own = 1 - 1 / (sizes[codes] + 2)
         if scores.shape[1] == 1:
             scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
         self.deficits = np.subtract(
@@ -54,7 +58,7 @@ class PlattLoss:
         At the optimum, the mean deficit below the top score is the same under the
         probabilities as under the targets. Its logarithm is nearly linear in t.
         """
-        aim = np.maximum(self.target_deficits @ weights, 1e-300)
+        aim = np.maximum(self.target_deficits @ weights, TINY)
         low, high = np.zeros(len(aim)), np.full(len(aim), np.inf)
         found = np.ones(len(aim)) if start is None else start
         for _ in range(max_steps):
@@ -70,7 +74,7 @@ class PlattLoss:
 
     def _moments(self, temperatures: Array, weights: Array) -> Array:
         """Return the mean and the variance of the deficit, averaged over the rows."""
-        (n_rules, n_classes, n_rows), total = self.deficits.shape, 1e-300
+        (n_rules, n_classes, n_rows), total = self.deficits.shape, TINY
         for cut in row_blocks(n_rows, n_rules * n_classes, size=2**18):
             deficits = self.deficits[..., cut]
             terms = np.exp(deficits * -temperatures[:, None, None])
@@ -80,7 +84,7 @@ class PlattLoss:
             terms *= deficits
             variance = terms.sum(axis=1) / odds - mean * mean
             total = total + np.array([mean, variance]) @ weights[cut]
-        return np.maximum(total, 1e-300)
+        return np.maximum(total, TINY)
 
 
 def _rival_shares(deficits: Array, code: int) -> Array:

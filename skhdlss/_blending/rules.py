@@ -1,0 +1,126 @@
+"""Families of ridge rules: their held-out scores, and their sum.
+
+Fold 0 is the full fit. Arrays about rules have the leading axes (view, family, ridge).
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data import ROWS, Matrix
+from .._linalg import RidgeProblem
+from .._utils import Array
+from .design import Design
+from .relevance import Table
+from .shares import Mixture
+from .views import View
+
+
+class Family(NamedTuple):
+    """Rules that differ only in their ridge. `columns` are those of the problem."""
+
+    problem: RidgeProblem
+    columns: Array | slice
+    weights: Array | None
+    ridges: Array
+
+
+# Given a view's name and a fold, it yields the families that the fold fits in the view.
+Families = Callable[[str, int], Iterable[Family]]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A fitted model: one array of coefficients for each view. Pickles store it."""
+
+    views: dict[str, View]
+    coefs: dict[str, Array]
+
+    def scores(self, rows: Matrix) -> Array:
+        """Score rows, with no intercept: (n_scores, n_rows)."""
+        views = self.views.items()
+        return np.sum([v.transform(rows).project(self.coefs[k]) for k, v in views], 0)
+
+
+@dataclass(frozen=True)
+class BlendFit:
+    """A blend, with each fold's scores on the rows that it tests, and how it arose."""
+
+    blend: Blend
+    intercept: Array
+    held_out: list[Array]
+    mixture: Mixture
+    deviations: dict[str, Array]
+
+
+def score_rules(
+    families: Families, views: Sequence[str], design: Design, is_judged: Array
+) -> list[Array]:
+    """Return each fold's scores of the judged rows that it tests.
+
+    Each has the shape (n_views, n_families, n_ridges, n_scores, n_rows).
+    """
+
+    def score(fold: int, view: str) -> Array:
+        rows = np.flatnonzero(design.folds.tested[fold] & is_judged)
+        return np.array(
+            [f.problem.scores(f.ridges, f.weights, rows) for f in families(view, fold)]
+        )
+
+    folds = range(1, len(design.targets))
+    found = iter(design.run(score, [(fold, view) for fold in folds for view in views]))
+    return [np.array([next(found) for _ in views]) for _ in folds]
+
+
+def sum_rules(
+    families: Families,
+    tables: dict[str, Table],
+    design: Design,
+    fold: int,
+    mixture: Mixture,
+) -> tuple[dict[str, Array], Array]:
+    """Fit and add up a fold's rules: each view's coefficients, and the intercept."""
+    targets = design.targets[fold]
+
+    def add_up(view: str, factors: Array) -> Array:
+        coef = np.zeros((len(targets.values), tables[view].rows.shape[1]))
+        for family, mix in zip(families(view, fold), factors, strict=True):
+            if (used := np.flatnonzero(mix)).size:
+                options = family.ridges[used], family.weights, mix[used]
+                coef[:, family.columns] += family.problem.coefficients(*options)
+        return mixture.decoder @ coef
+
+    found = design.run(add_up, list(zip(tables, mixture.factors, strict=True)))
+    intercept = mixture.intercept(targets)
+    for coef, table in zip(found, tables.values(), strict=True):
+        mean = table.mean
+        if fold:
+            mean = table.rows.combine(targets.averages) + table.rows.origin
+        intercept -= coef @ mean
+    return dict(zip(tables, found, strict=True)), intercept
+
+
+def blend_folds(
+    families: Families,
+    tables: dict[str, Table],
+    design: Design,
+    scores: list[Array],
+    mixtures: list[Mixture],
+) -> list[Array]:
+    """Score the rows that each fold tests by its own mixture, (n_scores, n_rows)."""
+    blended = []
+    for fold, kept in enumerate(scores, 1):
+        rows, mixture = np.flatnonzero(design.folds.tested[fold]), mixtures[fold]
+        if kept.shape[-1] == len(rows):
+            blended.append(mixture.blend(kept, design.targets[fold]))
+            continue
+        # There were too many scores to keep them all.
+        coefs, total = sum_rules(families, tables, design, fold, mixture)
+        total = total[:, None]
+        for view, coef in coefs.items():
+            tested = tables[view].rows.take(rows, ROWS)
+            total = total + tested.project(coef) + (coef @ tested.origin)[:, None]
+        blended.append(total)
+    return blended

@@ -1,0 +1,224 @@
+"""The rules of `SignatureClassifier`: recursive elimination, and then a blend."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data import Matrix
+from .._linalg import Targets, ridge_problem
+from .._solvers import top_columns
+from .._utils import Array
+from .design import Design
+from .relevance import Table
+from .rules import Blend, BlendFit, Family, blend_folds, score_rules, sum_rules
+from .shares import Merits, Mixture, judge_rules
+from .views import View
+
+# The sizes that are judged, besides the one asked for.
+_SIZES = 1, 2, 3, 5, 10, 20, 50, 100
+# Elimination starts from the most relevant columns: this many, or four times the
+# largest size. It drops half at a time down to the second number, and then a third.
+_CANDIDATES, _CAREFUL_FROM, _KEPT = 1000, 160, 2 / 3
+# Multiples of the mean eigenvalue of the chosen columns.
+_RIDGES = np.array([1e-5, 1e-3, 0.03, 0.3, 3])
+# Even the least relevant of the chosen columns has a little weight.
+_LEAST_RELEVANCE = 1e-6
+# This share of the typical deviation is added to that of each rank, as some are rare.
+_SCALE_FLOOR = 0.1
+
+
+class _Search(NamedTuple):
+    """A way to eliminate. Without its own view, it uses the values."""
+
+    view: str
+    relevance_power: float
+    ridge: float
+
+
+# The first suits markers that each tell the classes apart. The second also keeps
+# columns that only cancel the noise of others, as in spectra. It fits noise more
+# readily, so it must win by a standard error.
+_SEARCHES = _Search("ranks", 1.0, 3.0), _Search("values", 0.5, 0.003)
+
+
+@dataclass(frozen=True)
+class SignatureFit(BlendFit):
+    """A blend on a few columns.
+
+    Attributes
+    ----------
+    choices : the columns of the full fit, and then of each fold.
+    sizes, errors, losses, standard_errors : the sizes that were judged, their held-out
+        balanced errors and log losses, and the standard errors of the losses.
+    """
+
+    choices: list[Array]
+    sizes: Array
+    errors: Array
+    losses: Array
+    standard_errors: Array
+
+
+def fit_signature(
+    rows: Matrix, views: Sequence[View], design: Design, size: int | None
+) -> SignatureFit:
+    """Choose `size` columns; or with None, the fewest that do about as well as any."""
+    tables, by_name = design.tables(rows, views), {view.name: view for view in views}
+    sizes = np.unique(np.minimum([*_SIZES, size or 1], rows.shape[1]))
+    searches = [s if s.view in tables else s._replace(view="values") for s in _SEARCHES]
+    starts = [
+        tables[s.view].candidates(max(_CANDIDATES, 4 * sizes[-1])) for s in searches
+    ]
+    pooled = np.unique(starts)  # From here on, columns are places among these.
+    deviations = {view: table.deviations[0].copy() for view, table in tables.items()}
+    tables = {view: table.take(pooled) for view, table in tables.items()}
+
+    def eliminate(fold: int, number: int) -> list[Array]:
+        search, columns = searches[number], pooled.searchsorted(starts[number][fold])
+        table, view = tables[search.view], by_name[search.view]
+        return _eliminate(
+            table, view, design.targets[fold], fold, search, columns, sizes
+        )
+
+    tasks = list(product(range(len(design.targets)), range(len(searches))))
+    chosen = dict(zip(tasks, design.run(eliminate, tasks), strict=True))
+
+    def families(view: str, fold: int) -> Iterator[Family]:
+        table, targets = tables[view], design.targets[fold]
+        for number in range(len(searches)):
+            largest = chosen[fold, number][-1]
+            problem = ridge_problem(table.take(largest).rows, targets)
+            for columns in chosen[fold, number]:
+                weights = _weights(table, by_name[view], fold, columns, 1, True)
+                ridges = _RIDGES * max(1, problem.n_rows / len(columns))
+                part = problem.take(largest.searchsorted(columns))
+                yield Family(part, columns, weights, ridges)
+
+    shape = len(views), len(searches) * len(sizes), len(_RIDGES)
+    is_judged = design.judged_rows(int(np.prod(shape)))
+    scores = score_rules(families, list(tables), design, is_judged)
+    merits = judge_rules(scores, shape, design, is_judged)
+    curves = [_size_curve(each, len(sizes)) for each in merits]
+    places = [
+        _choose_size(c) if size is None else int(np.sum(sizes <= size)) - 1
+        for c in curves
+    ]
+    mixtures = list(map(_mixture, merits, curves, places))
+    choices = [
+        chosen[f, curves[f].searches[place]][place] for f, place in enumerate(places)
+    ]
+
+    coefs, intercept = sum_rules(families, tables, design, 0, mixtures[0])
+    kept = choices[0]
+    return SignatureFit(
+        Blend(
+            {view.name: view.take(pooled[kept]) for view in views},
+            {view: coef[:, kept] for view, coef in coefs.items()},
+        ),
+        intercept,
+        blend_folds(families, tables, design, scores, mixtures),
+        mixtures[0],
+        deviations,
+        [pooled[each] for each in choices],
+        sizes,
+        _size_errors(scores, merits, curves, design, is_judged),
+        *np.where(merits[0].n_rows, curves[0][1:], np.nan),
+    )
+
+
+class _Curve(NamedTuple):
+    """For each size: the better search, its held-out loss, and the standard error."""
+
+    searches: Array
+    losses: Array
+    standard_errors: Array
+
+
+def _size_curve(merits: Merits, n_sizes: int) -> _Curve:
+    shape = len(merits.family_losses), -1, n_sizes  # By view, search and size.
+    losses = merits.family_losses.reshape(shape)
+    errors = merits.standard_errors.reshape(shape)
+    handicapped = losses + errors * (np.arange(losses.shape[1]) > 0)[:, None]
+    # In float32, losses that tie but for rounding do tie.
+    best = handicapped.astype(np.float32).swapaxes(0, 1).reshape(-1, n_sizes).argmin(0)
+    searches, views = np.divmod(best, len(losses))
+    places = views, searches, np.arange(n_sizes)
+    return _Curve(searches, losses[places], errors[places])
+
+
+def _choose_size(curve: _Curve) -> int:
+    """Return the place of the least size within a standard error of the best."""
+    best = curve.losses.argmin()
+    return int(np.argmax(curve.losses <= (curve.losses + curve.standard_errors)[best]))
+
+
+def _mixture(merits: Merits, curve: _Curve, place: int) -> Mixture:
+    """Mix the views' families for one size, from its better search."""
+    family = curve.searches[place] * len(curve.searches) + place
+    is_mixed = np.arange(merits.family_losses.shape[1]) == family
+    return merits.mixture(np.where(is_mixed, 0, -np.inf))
+
+
+def _size_errors(
+    scores: list[Array],
+    merits: list[Merits],
+    curves: list[_Curve],
+    design: Design,
+    is_judged: Array,
+) -> Array:
+    """Return each size's balanced error, when no choice has seen the rows it tests."""
+    n_sizes, labels = len(curves[0].searches), design.labels.take(is_judged)
+    if not merits[0].n_rows:
+        return np.full(n_sizes, np.nan)
+    tested, wrong = (
+        design.folds.tested[:, is_judged],
+        np.zeros((n_sizes, len(labels.codes))),
+    )
+    for (fold, found), place in product(enumerate(scores, 1), range(n_sizes)):
+        mixture = _mixture(merits[fold], curves[fold], place)
+        blended = mixture.blend(found, design.targets[fold])
+        codes = blended[0] > 0 if len(blended) == 1 else blended.argmax(axis=0)
+        wrong[place, tested[fold]] += codes != labels.codes[tested[fold]]
+    return wrong / tested.sum(axis=0) @ labels.balanced
+
+
+def _eliminate(
+    table: Table,
+    view: View,
+    targets: Targets,
+    fold: int,
+    search: _Search,
+    columns: Array,
+    sizes: Array,
+) -> list[Array]:
+    """Drop the columns of least effect, and return those that are left at each size."""
+    problem, chosen = ridge_problem(table.take(columns).rows, targets), []
+    power, ridge = search.relevance_power, np.array([search.ridge])
+    for size in sizes[::-1]:
+        while (count := len(columns)) > size:
+            weights = _weights(table, view, fold, columns, power, view.has_units)
+            coef = problem.coefficients(ridge, weights, np.ones(1))
+            effects = np.linalg.norm(coef, axis=0) * table.deviations[fold, columns]
+            count = count // 2 if count > _CAREFUL_FROM else int(count * _KEPT)
+            kept = np.sort(top_columns(effects.astype(np.float32), max(count, size)))
+            columns, problem = columns[kept], problem.take(kept)
+        chosen.append(columns)
+    return chosen[::-1]
+
+
+def _weights(
+    table: Table, view: View, fold: int, columns: Array, power: float, standardise: bool
+) -> Array:
+    """Return a power of each column's relevance, over its variance if asked."""
+    relevance = np.maximum(
+        table.relevance[fold, columns], _LEAST_RELEVANCE, dtype=float
+    )
+    scales = table.deviations[fold, columns]
+    if not standardise:
+        return relevance**power
+    if not view.has_units:
+        scales = scales + _SCALE_FLOOR * np.sqrt(np.mean(scales**2))
+    return relevance**power / np.where(scales > 0, scales, np.inf) ** 2
