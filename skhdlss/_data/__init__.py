@@ -1,6 +1,15 @@
 """The only code that knows how X is stored; labels, weights, groups and folds."""
 
 from ._blocks import Pieces
+from ._columns import (
+    column_places,
+    frame_labels,
+    match_batches,
+    read_column,
+    select_columns,
+    split_columns,
+    take_columns,
+)
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
 from ._matrix import COLUMNS, PREFETCH_SIZE, ROWS, Matrix, check_square_side, widen
