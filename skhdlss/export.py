@@ -1,5 +1,6 @@
 """Fitted models in forms that can leave the library."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -10,10 +11,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from ._classifiers import Classifier
-from ._models import input_intercepts, input_weights, split_model
+from ._models import input_intercepts, input_weights, nested_parts, split_model
 from ._utils import Array
+from .feature_selection import SelectFAIR, SelectHigherCriticism
 from .preprocessing import AlignFeatures
 
 __all__ = ["to_logistic_regression", "to_panel"]
@@ -27,10 +30,15 @@ _BY_FEATURE = {
     preprocessing.MaxAbsScaler: "max_abs_ scale_",
     preprocessing.MinMaxScaler: "min_ scale_ data_min_ data_max_ data_range_",
     preprocessing.QuantileTransformer: "quantiles_",
-    preprocessing.FunctionTransformer: "",
+    preprocessing.Binarizer: "",
+    FunctionTransformer: "",
     SimpleImputer: "statistics_",
     AlignFeatures: "means_",
+    SelectFAIR: "scores_",
+    SelectHigherCriticism: "scores_",
 }
+# The rounding error that an export may have, as a share of the range of the scores.
+_MOST_ROUNDING = 3e-3
 
 
 def to_panel(fitted: Any) -> Any:
@@ -77,17 +85,49 @@ def to_panel(fitted: Any) -> Any:
     columns = getattr(rule, "selected_features_", np.arange(rule.n_features_in_))
     kept = [("rule", _narrow_rule(rule, columns))]
     for name, step in reversed(steps):
-        if isinstance(step, SelectorMixin):
-            columns = step.get_support(indices=True)[columns]
-        else:
+        columns = _input_columns(step, columns)
+        # No step of scikit-learn's could check labels that are not strings.
+        if not isinstance(step, SelectorMixin) or hasattr(step, "column_labels_"):
             kept.insert(0, (name, _narrow_step(name, step, columns)))
-    # The first step that is kept takes over the check of the input's names, and so does
-    # the one after a function, which hands a frame on.
-    for _, step in kept:
-        _copy_names(steps[0][1] if steps else rule, step, columns)
-        if not isinstance(step, preprocessing.FunctionTransformer):
-            break
+    if steps:
+        _hand_over_names(steps[0][1], [step for _, step in kept], columns)
     return Pipeline(kept) if len(kept) > 1 else kept[0][1]
+
+
+def _input_columns(step: Any, outputs: Array) -> Array:
+    """Return the input that each of these outputs of a column-wise step comes from."""
+    if isinstance(step, SelectorMixin):
+        return step.get_support(indices=True)[outputs]
+    if type(step) is SimpleImputer:  # It drops empty columns, and appends indicators.
+        kept = np.flatnonzero(step.statistics_ == step.statistics_)
+        if outputs.max() >= len(kept):
+            raise ValueError(
+                "The model uses one of the imputer's indicators, which a panel cannot "
+                "make. Use `add_indicator=False`."
+            )
+        return kept[outputs]
+    return outputs
+
+
+def _hand_over_names(first: Any, parts: list[Any], columns: Array) -> None:
+    """Give each part of a panel the column names that it will now be passed."""
+    names: Any = getattr(first, "feature_names_in_", None)
+    names, gets_input = None if names is None else names[columns], True
+    for part in parts:
+        own = list(getattr(part, "feature_names_in_", []))
+        is_numbered = own and all(re.fullmatch(r"x\d+", name) for name in own)
+        if gets_input and names is not None:
+            part.feature_names_in_ = names
+        elif gets_input:
+            vars(part).pop("feature_names_in_", None)
+        elif is_numbered and not np.array_equal(own, names):
+            # scikit-learn names unnamed columns by their positions, which have changed.
+            part.feature_names_in_[:] = [f"x{place}" for place in range(len(own))]
+        # A function hands its input on as it comes, and checks no names.
+        gets_input &= type(part) is FunctionTransformer and not part.validate
+        if gets_input:
+            part.set_output(transform="default")
+            part.feature_names_out = None if names is None else part.feature_names_out
 
 
 def _flattened(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
@@ -101,24 +141,17 @@ def _flattened(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
 def _narrow(part: Any, attributes: str, columns: Array) -> Any:
     copy = deepcopy(part)
-    for name in attributes.split():
+    for name in "feature_names_in_", "column_labels_", *attributes.split():
         if np.ndim(value := vars(part).get(name, 0)):
             setattr(copy, name, np.take(value, columns, axis=-1))
     copy.n_features_in_ = len(columns)
-    _copy_names(part, copy, columns)
+    if hasattr(part, "selected_features_"):
+        copy.selected_features_ = np.arange(len(columns))
     return copy
-
-
-def _copy_names(source: Any, target: Any, columns: Array) -> None:
-    for name in "feature_names_in_", "column_labels_":
-        if hasattr(source, name):
-            setattr(target, name, getattr(source, name)[columns])
 
 
 def _narrow_rule(rule: Any, columns: Array) -> Any:
     copy = _narrow(rule, _BY_FEATURE[Classifier], columns)
-    if hasattr(rule, "selected_features_"):
-        copy.selected_features_ = np.arange(len(columns))
     if hasattr(rule, "loadings_"):
         copy.loadings_ = rule.loadings_[columns]
     by_row = ["held_out_scores_", "support_", *["dual_coef_"] * hasattr(rule, "coef_")]
@@ -129,24 +162,24 @@ def _narrow_rule(rule: Any, columns: Array) -> Any:
 
 def _narrow_step(name: str, step: Any, columns: Array) -> Any:
     is_by_column = type(step) in _BY_FEATURE
-    if isinstance(step, preprocessing.FunctionTransformer):
-        is_by_column &= step.func is None or (
-            isinstance(step.func, np.ufunc) and not step.kw_args
-        )
-    if isinstance(step, SimpleImputer):
-        is_by_column &= (
-            len(step.get_feature_names_out()) == step.n_features_in_
-            and not step.add_indicator
-        )
+    if isinstance(step, FunctionTransformer):
+        is_ufunc = isinstance(step.func, np.ufunc) and not step.kw_args
+        is_by_column &= step.func is None or is_ufunc
+        is_by_column &= not callable(step.feature_names_out)
     if not is_by_column:
         raise ValueError(
             f"The step {name!r} ({type(step).__name__}) may need all the columns, so "
             "the model has no panel. Apply that step first, and export the rest."
         )
-    return _narrow(step, _BY_FEATURE[type(step)], columns)
+    copy = _narrow(step, _BY_FEATURE[type(step)], columns)
+    if getattr(step, "add_indicator", False):
+        copy.add_indicator, copy.indicator_ = False, None
+    return copy
 
 
-def to_logistic_regression(fitted: Any) -> LogisticRegression:
+def to_logistic_regression(
+    fitted: Any, *, dtype: Any = np.float32
+) -> LogisticRegression:
     """Restate a linear model as a fitted ``LogisticRegression`` on the same input.
 
     The result needs only scikit-learn, so it converts to ONNX, and SHAP explains it in
@@ -156,6 +189,9 @@ def to_logistic_regression(fitted: Any) -> LogisticRegression:
     ----------
     fitted : fitted estimator
         A linear classifier, or a pipeline or search of affine steps that ends in one.
+    dtype : {numpy.float32, numpy.float64}, default=numpy.float32
+        The least precision in which the result will be run; ONNX uses float32. A model
+        whose labels that rounding could change is refused. See :ref:`export`.
 
     Returns
     -------
@@ -185,12 +221,33 @@ def to_logistic_regression(fitted: Any) -> LogisticRegression:
     steps, rule = split_model(fitted)
     if not hasattr(rule, "classes_"):
         raise ValueError(f"{type(rule).__name__} has no `classes_`. Pass a classifier.")
+    terms = intercept_terms(fitted, weights.shape[1])
+    _check_export(fitted, rule, terms, dtype)
     temperature, exported = getattr(rule, "temperature_", 1.0), LogisticRegression()
     exported.coef_ = temperature * weights
-    exported.intercept_ = temperature * input_intercepts(fitted, weights.shape[1])
+    exported.intercept_ = temperature * terms.sum(axis=1)
     exported.classes_ = np.array(rule.classes_)
     exported.n_iter_ = np.zeros(1, dtype=int)
     exported.n_features_in_ = weights.shape[1]
     if hasattr(first := steps[0][1] if steps else rule, "feature_names_in_"):
         exported.feature_names_in_ = first.feature_names_in_.copy()
     return exported
+
+
+def _check_export(fitted: Any, rule: Any, terms: Array, dtype: Any) -> None:
+    """Refuse a model whose export could give other labels without an error."""
+    if any(hasattr(part, "column_labels_") for part in nested_parts(fitted)):
+        raise ValueError(
+            "The model's column labels are not strings, so a LogisticRegression could "
+            "not check their order. Fit it on `X.rename(columns=str)`, or on an array."
+        )
+    # The products with the columns' offsets must cancel, and each addition rounds.
+    rounding = np.finfo(dtype).eps / 2 * terms.shape[1] ** 0.5
+    error = rounding * np.linalg.norm(terms, axis=1).max()
+    if error > _MOST_ROUNDING * getattr(rule, "score_limit_", 1.0):
+        raise ValueError(
+            "The columns lie so far from 0, for their spread, that rounding to "
+            f"{np.dtype(dtype)} could change the labels. Keep the scaler apart, and "
+            "export the steps after it: `to_logistic_regression(pipeline[1:])`. If "
+            "the export will run in float64, pass `dtype=np.float64`."
+        )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from ._models import NotLinearError, input_intercepts, input_weights, split_model
+from ._models import NotLinearError, input_weights, intercept_terms, split_model
 from ._utils import Array, check_vector, unit_vector
 from .datasets import HDLSSGeometricGenerator, check_population
 
@@ -264,7 +264,7 @@ def expected_error(estimator: Any, population: HDLSSGeometricGenerator) -> Class
             f"The model was fitted on {len(weights)} features, but the population has "
             f"{population.n_features}. Fit it on a sample of this population."
         )
-    (intercept,) = input_intercepts(estimator, len(weights))
+    intercept = intercept_terms(estimator, len(weights)).sum()
     if not weights.any():
         return ClassErrors(float(intercept > 0), float(intercept <= 0))
     spread = np.sqrt(weights @ population.covariance.multiply(weights))

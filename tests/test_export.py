@@ -11,14 +11,15 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skhdlss import DWD, DWDCV, AutoDiscriminant, SignatureClassifier
 from skhdlss.export import to_logistic_regression, to_panel
+from skhdlss.feature_selection import SelectFAIR
 from skhdlss.preprocessing import AlignFeatures
 from tests.helpers import INSEPARABLE, SIX, assert_close, classes, name
 
@@ -124,11 +125,57 @@ def test_an_exported_model_agrees_in_scikit_learn_and_in_onnx(model, n_classes):
         (AutoDiscriminant(), "AutoDiscriminant is not linear.*`ranks=False`"),
         (DWD(kernel="rbf"), "linear kernel"),
         (make_pipeline(FunctionTransformer(np.tanh), DWD()), "'functiontransformer'"),
+        (make_pipeline(SimpleImputer(missing_values=0), DWD()), "the value 0"),
+        (make_pipeline(KNNImputer(missing_values=-999), DWD()), "the value -999"),
+        (make_pipeline(make_union(PCA(3, copy=False), PCA(2)), DWD()), "`copy=True`"),
     ],
 )
 def test_the_part_that_is_not_linear_is_named(model, message, wide):
     with pytest.raises(ValueError, match=message):
         to_logistic_regression(model.fit(*wide))
+
+
+@pytest.mark.filterwarnings("ignore:Skipping features without any observed values")
+def test_a_panel_follows_its_columns_past_one_that_the_imputer_dropped(wide):
+    X, y = wide
+    X[:, 0] = X[3, 1:] = np.nan
+    model = make_pipeline(SimpleImputer(), DWD(selection=4)).fit(X, y)
+    assayed = X[:, 1 + model[-1].selected_features_]
+    assert_close(to_panel(model).predict_proba(assayed), model.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [DWD(selection=9), make_pipeline(SelectFAIR(k=9), StandardScaler(), DWD())],
+    ids=name,
+)
+def test_numbers_as_column_labels_are_checked_by_a_panel_and_not_exported(model, wide):
+    X = pd.DataFrame(wide[0], columns=np.arange(400.0, 600))
+    model = clone(model).fit(X, wide[1])
+    assayed = X.loc[:, (model[0] if hasattr(model, "steps") else model).get_support()]
+    assert_close(to_panel(model).predict_proba(assayed), model.predict_proba(X))
+    with pytest.raises(ValueError, match="same order"):
+        to_panel(model).predict(assayed.iloc[:, ::-1])
+    with pytest.raises(ValueError, match=r"rename\(columns=str\)"):
+        to_logistic_regression(model)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DWD(),
+        make_pipeline(StandardScaler(), DWD()),
+        make_pipeline(preprocessing.MinMaxScaler(), PCA(5), LogisticRegression()),
+    ],
+    ids=name,
+)
+def test_columns_far_from_zero_are_exported_for_double_precision_alone(model):
+    X, y, new = table(2, 1000)
+    model = clone(model).fit(X + 3e5, y)
+    with pytest.raises(ValueError, match="Keep the scaler apart"):
+        to_logistic_regression(model)
+    exported = to_logistic_regression(model, dtype=np.float64)
+    assert_array_equal(exported.predict(new + 3e5), model.predict(new + 3e5))
 
 
 @pytest.mark.parametrize("export", [to_panel, to_logistic_regression])

@@ -4,8 +4,8 @@ from .pullback import (
     NotLinearError,
     count_nonlinear_steps,
     decision_scores,
-    input_intercepts,
     input_weights,
+    intercept_terms,
     linear_scores,
     rule_scores,
 )
@@ -19,4 +19,4 @@ from .refitting import (
     without_names,
 )
 from .resampling import read_rows, resampler_for
-from .unwrapping import final_rule, rule_input, shielded, split_model
+from .unwrapping import final_rule, nested_parts, rule_input, shielded, split_model

@@ -6,7 +6,9 @@ b are then the scores of a row of zeros. W has one row, or one for each of sever
 classes.
 """
 
+import warnings
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,12 +38,13 @@ def input_weights(fitted: Any, on_average: bool = True) -> Array:
     return _through_steps(split_model(fitted)[0], rule_scores(fitted, on_average)[0])
 
 
-def input_intercepts(fitted: Any, n_features: int) -> Array:
-    """Return b, for a model that `input_weights` has found to be affine."""
+def intercept_terms(fitted: Any, n_features: int) -> Array:
+    """Return columns that sum to b: one for each input of the rule, and its own b."""
     row, (weights, intercepts) = np.zeros((1, n_features)), rule_scores(fitted)
-    for _, step in split_model(fitted)[0]:
-        row = _transform(step, row)
-    return weights @ row[0] + intercepts
+    with warnings.catch_warnings(action="ignore"):  # They concern a made-up row.
+        for _, step in split_model(fitted)[0]:
+            row = _transform(step, row)
+    return np.c_[weights * row, intercepts]
 
 
 def count_nonlinear_steps(fitted: Any) -> int:
@@ -100,8 +103,8 @@ def rule_scores(fitted: Any, on_average: bool = False) -> tuple[Array, Array]:
     is_one_pair = is_binary and isinstance(rule, OneVsOneClassifier)
     if is_one_pair or isinstance(rule, OneVsRestClassifier):
         weights = np.vstack([input_weights(each, False) for each in rule.estimators_])
-        found = [input_intercepts(each, weights.shape[1]) for each in rule.estimators_]
-        return weights, np.concatenate(found)
+        terms = [intercept_terms(each, weights.shape[1]) for each in rule.estimators_]
+        return weights, np.array([each.sum() for each in terms])
     if is_binary and isinstance(rule, NearestCentroid) and rule.metric == "euclidean":
         return _nearest_centroid(rule)
     # The coefficients of SVC and NuSVC are for pairs of classes.
@@ -159,12 +162,19 @@ def _through(name: str, step: Any, weights: Array) -> Array:
         return _through_steps(step.steps, weights)
     if isinstance(step, SelectorMixin):
         return widen(weights, kept := step.get_support(), len(kept))
+    code = getattr(step, "missing_values", None)
+    if isinstance(code, Real) and not np.isnan(float(code)):
+        raise NotLinearError(
+            f"The step {name!r} ({type(step).__name__}) is not affine, since it "
+            f"replaces the value {code!r}. Mark the gaps with NaN."
+        )
     # By exact type, since a subclass may transform in another way.
     if type(step) in _FORMULAS and not getattr(step, "clip", False):
         return _FORMULAS[type(step)](step, weights)
     try:
-        return _probe(step, weights)
-    except ValueError as error:
+        with warnings.catch_warnings(action="ignore"):  # They concern made-up rows.
+            return _probe(step, weights)
+    except (TypeError, ValueError) as error:
         raise NotLinearError(
             f"The step {name!r} ({type(step).__name__}) is not affine, so the model "
             "has no direction in the coordinates of its input. Remove the step, or "
@@ -211,6 +221,12 @@ def _positions(step: Any, columns: Any) -> Array:
 
 
 def _feature_union(step: Any, weights: Array) -> Array:
+    for key, value in step.get_params().items():
+        if key.endswith("__copy") and not value:
+            raise NotLinearError(
+                f"With `{key}=False`, one part of a FeatureUnion may overwrite the "
+                "input of the next. Use `copy=True`."
+            )
     parts = {name: part for name, part in step.transformer_list if part != "drop"}
     n_features = max(getattr(part, "n_features_in_", 0) for part in parts.values())
     pulled = np.zeros((len(weights), n_features))

@@ -1,5 +1,6 @@
 """Copying and refitting whatever model the user passes."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._data import read_matrix
 from .._utils import Array
-from .unwrapping import shielded
+from .unwrapping import nested_parts, shielded
 
 # Steps that read neither the labels nor the columns' names. A subclass may do either.
 _BY_POSITION = (
@@ -43,13 +44,12 @@ _LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
 
 def require_refittable(estimator: Any) -> None:
-    """Refuse a frozen model, whose refits would all have seen every true label."""
-    while isinstance(estimator, Pipeline):
-        estimator = estimator[-1]
-    if isinstance(estimator, FrozenEstimator):
+    """Refuse a model with a frozen part, which may have seen every true label."""
+    if any(isinstance(part, FrozenEstimator) for part in nested_parts(estimator)):
         raise ValueError(
             "The model must be fitted again on other rows or labels, which a "
-            "FrozenEstimator never is. Pass the estimator inside it."
+            "FrozenEstimator never is. Pass the estimator inside it. If it is a step "
+            "that was fitted to other data, apply it to X first."
         )
 
 
@@ -78,7 +78,12 @@ def without_names(estimator: Any, X: Any) -> Any:
 def shared_inputs(estimators: list[Any], X: Any) -> list[Any]:
     """Return `without_names` for each model, from one conversion."""
     takers = [hasattr(X, "columns") and _ignores_names(each) for each in estimators]
-    plain = read_matrix(X).array() if any(takers) else X
+    plain = X
+    if any(takers):
+        with suppress(
+            TypeError, ValueError
+        ):  # Text is for the model to read or refuse.
+            plain = read_matrix(X).array()
     return [plain if is_taker else X for is_taker in takers]
 
 
@@ -87,6 +92,9 @@ def _ignores_names(estimator: Any) -> bool:
         return all(_ignores_names(step) for _, step in estimator.steps)
     if hasattr(getattr(estimator, "cv", None), "split"):
         return False  # A splitter is given X as it is.
+    for name in "covariates", "batch_column":
+        if getattr(estimator, name, None) is not None:
+            return False
     kind = type(estimator)
     is_known = kind in (*_BY_POSITION, SelectKBest, SelectPercentile)
     return is_known or kind.__module__.startswith(_NAMELESS_MODULES)

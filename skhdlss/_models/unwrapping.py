@@ -1,5 +1,6 @@
 """Take a fitted model apart into its transformers and the rule after them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sklearn.feature_selection import RFE
@@ -31,6 +32,16 @@ def split_model(fitted: Any) -> tuple[Steps, Any]:
         inner, rule = split_model(fitted.estimator_)
         return [("rfe", fitted), *inner], rule
     return [], fitted
+
+
+def nested_parts(model: Any) -> Iterator[Any]:
+    """Yield a model and every estimator inside it, such as a step or a candidate."""
+    if hasattr(model, "get_params") and not isinstance(model, type):
+        yield model
+        model = vars(model)
+    if isinstance(model, dict | list | tuple):
+        for part in model.values() if isinstance(model, dict) else model:
+            yield from nested_parts(part)
 
 
 def final_rule(fitted: Any, kind: type) -> Any:
