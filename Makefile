@@ -7,7 +7,7 @@ demo: .venv/has-demo
 	MPLBACKEND=Agg $(BIN)/python examples/plot_compare_classifiers.py
 
 test: .venv/has-test
-	$(BIN)/python -m pytest --numprocesses=auto
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 
 # The tests on the oldest versions that pyproject.toml allows, and on the newest.
 test-versions: test-lowest-direct test-highest
@@ -15,7 +15,7 @@ test-versions: test-lowest-direct test-highest
 test-%: .venv/has-versions
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-$*
 	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test]"
-	.venv-$*/bin/python -m pytest --numprocesses=auto
+	.venv-$*/bin/python -m pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

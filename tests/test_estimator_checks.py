@@ -30,6 +30,7 @@ SELECTORS = [
 ]
 STEPS = [AlignFeatures(), BatchAdjuster()]
 DEFAULTS = [*(kind() for kind in SIX + BLENDS), DWDCV(), NoveltyDetector(), *STEPS]
+SLOW, KERNELS = (HardMarginSVM, DWD), ("poly", "precomputed", "rbf", inner_products)
 OPTIONS = [
     AutoDiscriminant(ranks=False),
     SignatureClassifier(n_features="auto", ranks=False),
@@ -41,16 +42,18 @@ OPTIONS = [
     FactorModelLDA(n_factors=1),
     MeanDifference(intercept_rule="corrected"),
     HardMarginSVM(intercept_rule="corrected"),
+    # The engine applies these options alike to every rule, so the two slow solvers
+    # take one value of each.
     *(kind(intercept_rule="held_out") for kind in SIX),
     *(
         kind(selection=selection)
         for kind in SIX
-        for selection in (2, "higher_criticism", "bound")
+        for selection in (2, "higher_criticism", "bound")[: 1 if kind in SLOW else 3]
     ),
     *(
         kind(kernel=kernel, coef0=1.0)
         for kind in GEOMETRIC
-        for kernel in ("precomputed", "rbf", "poly", inner_products)
+        for kernel in KERNELS[: 1 if kind in SLOW else 4]
     ),
     DWDCV(Cs=3, kernel="precomputed"),
     DWDCV(Cs=3, kernel="rbf", intercept_rule="held_out"),
@@ -58,15 +61,24 @@ OPTIONS = [
 ]
 
 
+# These two repeat one fit in twenty sparse formats. The reader makes them all CSR or
+# CSC before any option matters, so the variants of a class need not repeat them. Other
+# checks still fit each variant to sparse rows.
+FORMAT_CHECKS = "check_estimator_sparse_matrix", "check_estimator_sparse_array"
+
+
 @pytest.mark.parametrize("estimator", DEFAULTS + OPTIONS + SELECTORS, ids=name)
 def test_every_check_passes_and_none_is_skipped(estimator):
-    results = estimator_checks.check_estimator(estimator, on_skip=None, on_fail=None)
-    others = {
-        result["check_name"]: result["exception"]
-        for result in results
-        if result["status"] != "passed"
-    }
-    assert len(results) > 40
+    is_variant = estimator in OPTIONS or isinstance(estimator, DWDCV)
+    checks, others = list(estimator_checks.estimator_checks_generator(estimator)), {}
+    for instance, check in checks:
+        check_name = getattr(check, "func", check).__name__
+        try:
+            if not (is_variant and check_name in FORMAT_CHECKS):
+                check(instance)
+        except Exception as error:  # A check that skips raises one too.
+            others[check_name] = error
+    assert len(checks) > 40
     if getattr(estimator, "kernel", None) == "precomputed":
         # This check passes 80 x 2 features as the kernel, which check_nonsquare_error
         # demands be refused, so no estimator can pass both. test_kernels.py checks on

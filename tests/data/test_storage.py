@@ -70,8 +70,18 @@ def counts(sizes, n_columns):
     return np.r_[X, X[:2]], np.r_[y, y[:2]]
 
 
-@pytest.mark.parametrize("model", MODELS, ids=name)
-@pytest.mark.parametrize("storage", STORAGES)
+# The reader turns these into one of the others, before a model sees them.
+CONVERTED = "memmap", "coo", "duplicate entries", "sparse frame"
+
+
+@pytest.mark.parametrize(
+    ("storage", "model"),
+    [
+        pytest.param(storage, model, id=f"{storage}-{name(model)}")
+        for storage in STORAGES
+        for model in ([MODELS[0], *MODELS[5:7]] if storage in CONVERTED else MODELS)
+    ],
+)
 @pytest.mark.parametrize(
     ("sizes", "n_columns"), [([9, 10, 11], 700), ([40, 60], 8)], ids=["wide", "tall"]
 )

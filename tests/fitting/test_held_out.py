@@ -5,7 +5,6 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -44,7 +43,8 @@ def test_held_out_auc_on_noise_averages_one_half(kind, sizes, n_columns):
     aucs = []
     for seed in range(100):
         X, y = classes(sizes, n_columns, signal=0, seed=seed)
-        aucs.append(roc_auc_score(y, kind().fit(X, y).held_out_scores_))
+        scores = kind().fit(X, y).held_out_scores_
+        aucs.append(np.mean(np.sign(scores[y == 1, None] - scores[y == 0]) + 1) / 2)
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.07)
 
 

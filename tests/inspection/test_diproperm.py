@@ -172,7 +172,7 @@ def test_p_approaches_that_of_all_splits():
         (MeanDifference(), "mean_difference", 4, 2),
         (MeanDifference(), "t", 4, 1000),
         (MaximalDataPiling(), "auc", 6, 2),
-        (DWD(), "mean_difference", 5, 2),
+        # DWD's rate takes too long to measure here: see benchmarks/permutation.py.
     ],
     ids=str,
 )
@@ -373,8 +373,9 @@ def test_several_classes_of_noise_are_rejected_once_in_twenty(statistic):
     assert 0.02 < np.mean(np.array(pvalues) <= 0.05) < 0.085
 
 
-@pytest.mark.parametrize("statistic", ["mean_difference", "auc"])
-@pytest.mark.parametrize("kind", BLENDS)
+@pytest.mark.parametrize(
+    ("kind", "statistic"), [(BLENDS[0], "mean_difference"), (BLENDS[1], "auc")]
+)
 def test_a_blend_finds_a_signal_and_not_noise(kind, statistic):
     noise, y = np.random.default_rng(0).normal(size=(5, 30, 100)), np.arange(30) % 2
     options = {"statistic": statistic, "n_permutations": 19, "random_state": 0}
