@@ -12,9 +12,12 @@ test: .venv/has-test
 # The tests on the oldest versions that pyproject.toml allows, and on the newest.
 test-versions: test-lowest-direct test-highest
 
+# imbalanced-learn holds scikit-learn back, so it is tested with the oldest versions.
+test-lowest-direct: EXTRAS := ,samplers
+
 test-%: .venv/has-versions
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-$*
-	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test]"
+	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test$(EXTRAS)]"
 	.venv-$*/bin/python -m pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/has-lint

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ._classifiers import Classifier
-from ._models import input_intercepts, input_weights, nested_parts, split_model
+from ._models import input_weights, intercept_terms, nested_parts, split_model
 from ._utils import Array
 from .feature_selection import SelectFAIR, SelectHigherCriticism
 from .preprocessing import AlignFeatures

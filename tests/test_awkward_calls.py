@@ -7,8 +7,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -152,10 +150,10 @@ def test_other_containers_work_or_are_named(kind, wide):
 
 
 def test_a_sampler_has_no_part_in_the_direction():
-    X, y = classes([32, 8], 100)
-    model = make_sampling_pipeline(StandardScaler(), SMOTE(random_state=0), DWD()).fit(
-        X, y
-    )
+    reason = "needs imbalanced-learn, which `make test-versions` installs"
+    imblearn = pytest.importorskip("imblearn", reason=reason)
+    steps = StandardScaler(), imblearn.over_sampling.SMOTE(random_state=0), DWD()
+    model = imblearn.pipeline.make_pipeline(*steps).fit(*classes([32, 8], 100))
     assert_close(linear_direction(model), model[-1].coef_[0] / model[0].scale_)
 
 

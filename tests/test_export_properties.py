@@ -197,7 +197,7 @@ def test_a_panel_or_an_export_equals_its_pipeline_or_is_refused():
         with warnings.catch_warnings(action="ignore"):
             try:
                 model.fit(X, y).predict(gappy.copy())
-            except (TypeError, ValueError):  # The steps do not suit each other.
+            except TypeError, ValueError:  # The steps do not suit each other.
                 continue
             try:
                 outcomes.update(

@@ -70,7 +70,8 @@ def fit_signature(
     sizes = np.unique(np.minimum([*_SIZES, size or 1], rows.shape[1]))
     searches = [s if s.view in tables else s._replace(view="values") for s in _SEARCHES]
     starts = [
-        tables[s.view].candidates(max(_CANDIDATES, 4 * sizes[-1])) for s in searches
+        tables[s.view].candidates(max(_CANDIDATES, 4 * int(sizes[-1])))
+        for s in searches
     ]
     pooled = np.unique(starts)  # From here on, columns are places among these.
     deviations = {view: table.deviations[0].copy() for view, table in tables.items()}
@@ -106,7 +107,7 @@ def fit_signature(
         _choose_size(c) if size is None else int(np.sum(sizes <= size)) - 1
         for c in curves
     ]
-    mixtures = list(map(_mixture, merits, curves, places))
+    mixtures = list(map(_mixture, merits, curves, places, strict=True))
     choices = [
         chosen[f, curves[f].searches[place]][place] for f, place in enumerate(places)
     ]

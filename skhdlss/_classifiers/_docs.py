@@ -2,7 +2,6 @@
 
 import re
 from textwrap import indent
-from typing import TypeVar
 
 _PARTS = {
     "new_rows": """\
@@ -162,10 +161,8 @@ pooled_variances_ : ndarray of shape (n_features,)
     The variances within classes, with divisor n − n_classes.""",
 }
 
-_Documented = TypeVar("_Documented")
 
-
-def shared_docs(target: _Documented) -> _Documented:
+def shared_docs[Documented](target: Documented) -> Documented:
     """Replace each line `$name` of a docstring by the part of that name."""
     target.__doc__ = _expanded(target.__doc__ or "")
     return target

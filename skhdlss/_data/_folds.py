@@ -137,7 +137,7 @@ def _deal(codes: Array, groups: Array | None, n_folds: int) -> tuple[Array, Arra
     order = np.argsort(strata, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
-    n_folds = np.sort(sizes[sizes > 1])[-2:].min(initial=n_folds)
+    n_folds = int(np.sort(sizes[sizes > 1])[-2:].min(initial=n_folds))
     periods = np.minimum(sizes, n_folds)[strata]
     return (ranks % periods)[units], periods[units]
 

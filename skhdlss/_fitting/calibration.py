@@ -79,7 +79,7 @@ def calibrate(
     rows = trusted_rows(held_out, sample.given) if rows is None else rows
     labels, scores = sample.given.take(rows), held_out[:, rows]
     # With no evidence, the odds at the class means are 2 to 1: one row's Platt target.
-    temperature, limit = np.log(2) / (training_size or 1.0), training_size
+    temperature, limit = float(np.log(2)) / (training_size or 1.0), training_size
     if np.count_nonzero(labels.counts) > 1:
         weights = labels.balanced if is_balanced else labels.weights
         weights = weights * ~_lost_classes(scores, labels)[labels.codes]

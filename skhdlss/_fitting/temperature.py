@@ -74,7 +74,8 @@ class PlattLoss:
 
     def _moments(self, temperatures: Array, weights: Array) -> Array:
         """Return the mean and the variance of the deficit, averaged over the rows."""
-        (n_rules, n_classes, n_rows), total = self.deficits.shape, TINY
+        n_rules, n_classes, n_rows = self.deficits.shape
+        total = np.full((2, n_rules), TINY)
         for cut in row_blocks(n_rows, n_rules * n_classes, size=2**18):
             deficits = self.deficits[..., cut]
             terms = np.exp(deficits * -temperatures[:, None, None])
@@ -83,7 +84,7 @@ class PlattLoss:
             mean = terms.sum(axis=1) / odds
             terms *= deficits
             variance = terms.sum(axis=1) / odds - mean * mean
-            total = total + np.array([mean, variance]) @ weights[cut]
+            total += np.array([mean, variance]) @ weights[cut]
         return np.maximum(total, TINY)
 
 

@@ -47,7 +47,7 @@ class Tuned(Rule):
             return replace(self, path=self.longer_path, longer_path=None).solve(problem)
         held_out = np.split(held_out_scores(problem, path, self.path), len(candidates))
         fits = [replace(path, solution=solution) for solution in candidates]
-        merits = np.array(list(map(self.merit, fits, held_out)))
+        merits = np.array(list(map(self.merit, fits, held_out, strict=True)))
         best = self.default
         if not np.isnan(merits).all():
             top = np.nanmax(merits)

@@ -20,7 +20,7 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
     """Check the labels and groups against X, and find copies of a row."""
     try:
         matrix = read_matrix(X)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         shape = np.shape(X)
         if not (hasattr(X, "columns") or len(shape) == 1):
             raise

@@ -38,10 +38,14 @@ def counts_by_bound(
         else [summary.against_rest(code) for code in range(labels.n_classes)]
     )
     sides = [Labels(1 * (s > 0), labels.weights, np.arange(2)) for s in labels.signs]
-    residuals = list(map(partial(Residuals.standardised, matrix), sides, summaries))
-    along = matrix.combine(np.array(list(map(_leading_component, residuals, orders))))
+    residuals = list(
+        map(partial(Residuals.standardised, matrix), sides, summaries, strict=True)
+    )
+    along = matrix.combine(
+        np.array(list(map(_leading_component, residuals, orders, strict=True)))
+    )
     search = partial(_best_count, n_factors)
-    return list(map(search, residuals, summaries, orders, along))
+    return list(map(search, residuals, summaries, orders, along, strict=True))
 
 
 def _best_count(
@@ -94,7 +98,7 @@ def _separations(
     totals = np.cumsum(whitened**2)[grid - 1]
     if len(model.loadings):
         core, overlap = np.eye(len(model.loadings)), np.zeros(len(model.loadings))
-        for i, cut in enumerate(map(slice, np.r_[0, grid], grid)):
+        for i, cut in enumerate(map(slice, np.r_[0, grid[:-1]], grid, strict=True)):
             loadings = model.loadings[:, order[cut]] / roots[cut]
             core += loadings @ loadings.T
             overlap += loadings @ whitened[cut]
@@ -148,7 +152,7 @@ def _spectra(
     gram, core = np.zeros((n_rows, n_rows)), np.eye(len(model.loadings))
     cross = np.zeros((len(model.loadings), n_rows))
     many = grid[len(few) :]
-    for start, count in zip(np.r_[0, many], many, strict=False):
+    for start, count in zip(np.r_[0, many], many, strict=True):
         columns = np.sort(order[start:count])
         scales = model.specific[columns] ** -0.5
         added = residuals.take(columns, scales)

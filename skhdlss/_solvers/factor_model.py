@@ -125,7 +125,7 @@ def find_components(
         n_factors = _count_factors(values, max(n_varying, residuals.freedom))
     values = values[values > LEAST_SPECIFIC_VARIANCE]  # The rest can hold no factor.
     n_factors = min(n_factors, rank - 1, len(values))
-    vectors, trace = vectors[: len(values)], products.trace()
+    vectors, trace = vectors[: len(values)], float(products.trace())
     return Components(residuals, n_factors, values, vectors, trace, correlations)
 
 

@@ -51,7 +51,7 @@ def solve_hard_margin(
         return None
     try:
         best = first_certified(_attempts(space, signs, settings), settings.tol)
-    except (_Inseparable, LookupError):
+    except _Inseparable, LookupError:
         return None
     is_doubtful = best.gap > settings.tol and _narrowness(space, best) > _TOO_NARROW
     return None if is_doubtful else best
@@ -130,7 +130,7 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
     # Held-out scores ask which rows pull at all, and rounding must not decide that.
     pulls = dual**2 * space.squared_norms() > _NO_PULL**2 * space.inner(normal, normal)
     leave_out = ridge_leave_out(space, signs, scores, ridge, dual * pulls)
-    return Solution(normal, intercept, scores, dual, leave_out, abs(1 - ratio))
+    return Solution(normal, intercept, scores, dual, leave_out, float(abs(1 - ratio)))
 
 
 def _grow_working_set(

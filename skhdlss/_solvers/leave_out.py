@@ -24,7 +24,7 @@ def has_closed_form(labels: Labels) -> bool:
     """Say whether only whole rows, in small groups, are to be left out."""
     if labels.tied is not None:
         return False
-    return labels.groups is None or np.bincount(labels.groups).max() <= _MAX_GROUP_SIZE
+    return bool(np.bincount(labels.units).max() <= _MAX_GROUP_SIZE)
 
 
 def ridge_leave_out(

@@ -155,7 +155,7 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 )
                 self.shifts_[code] = _slide(own, others)
             else:
-                summary = means[code], squares[code], sizes[code], np.sqrt(within)
+                summary = means[code], squares[code], int(sizes[code]), np.sqrt(within)
                 self.shifts_[code], self.scales_[code] = self._location_scale(*summary)
         is_counted = counted[codes] > 0
         self.floors_, self.floor_shares_ = floors(values, is_counted)
