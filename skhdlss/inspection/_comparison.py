@@ -1,52 +1,20 @@
-"""Cross-validation of several classifiers on the same folds, with intervals."""
+"""Figures of several classifiers on the same rows, by cross-validation or as fitted."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
+from sklearn.exceptions import NotFittedError
 
 from .. import _models, _utils
-from .._data import Labels
+from .._data import Labels, encode_labels, read_classes
 from .._utils import Array, Seed, check_number, make_rng, map_tasks
-from ._intervals import Design, Figure
-from ._validation import Outputs, make_splits, run_split
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-METRICS = "balanced_accuracy", "roc_auc", "log_loss"
-
-
-@dataclass(frozen=True, eq=False)
-class ComparisonResult:
-    """What :func:`compare_classifiers` found. Printing it shows the table."""
-
-    #: A row for each model, with `balanced_accuracy`, `roc_auc` and `log_loss`, and the
-    #: ends of their intervals, as in `roc_auc_low` and `roc_auc_high`. A figure is NaN
-    #: if the model lacks the scores or probabilities for it.
-    table: "pd.DataFrame"
-    #: The same columns, for each model's figure less the best model's. A model is worse
-    #: if its interval excludes 0. The intervals allow for the choice of the best.
-    differences: "pd.DataFrame"
-    #: For each model, a frame with a line for each held-out prediction: `row` (its
-    #: position in X), `split`, `y_true`, `y_pred`, the scores behind the AUC (`y_score`
-    #: for the later of two classes, else ``y_score_<class>``), and ``proba_<class>``.
-    predictions: dict[Any, "pd.DataFrame"] = field(repr=False)
-    #: The level of the intervals.
-    confidence: float
-
-    def __repr__(self) -> str:
-        cells = {
-            metric: [
-                "-" if np.isnan(value) else f"{value:.3f} ({low:.2f} to {high:.2f})"
-                for value, low, high in self.table.filter(like=metric).to_numpy()
-            ]
-            for metric in METRICS
-        }
-        return type(self.table)(cells, self.table.index).to_string(index_names=False)
+from ._metrics import read_scoring
+from ._result import ComparisonResult, summarise
+from ._validation import Outputs, apply_model, are_studies, make_splits, run_split
 
 
 def compare_classifiers(
@@ -56,6 +24,8 @@ def compare_classifiers(
     *,
     groups: ArrayLike | None = None,
     cv: Any = None,
+    scoring: str | Sequence[str] | None = None,
+    reference: Any = None,
     confidence: float = 0.95,
     random_state: Seed = None,
     n_jobs: int | None = None,
@@ -64,7 +34,7 @@ def compare_classifiers(
     """Cross-validate classifiers on the same folds, and say which differences are real.
 
     Each interval is for the figure that the model, fitted to all of X, would get on new
-    rows. Classes count equally in every figure. See :ref:`compare`. This needs pandas.
+    rows. See :ref:`compare`. This needs pandas.
 
     Parameters
     ----------
@@ -76,11 +46,23 @@ def compare_classifiers(
         Labels of two or more classes.
     groups : array-like of shape (n_samples,), default=None
         Rows of one group, such as replicates of a patient, are held out together and
-        count as one. The groups are passed on to the models that take them.
+        count as one. The groups are passed on to the models that take them. A few large
+        groups, most with more than one class, are taken for studies: each gets its own
+        figures in `by_group`, and `table` has their mean.
     cv : int, splitter, iterable or None, default=None
         None is 10 stratified folds, or as many as the smallest class fills. An integer
-        is that many. Either is shuffled and repeated, to give 30 fits or more. Anything
-        else is used as given.
+        is that many. Either is shuffled and repeated, to give 30 fits or more. With
+        studies as `groups`, None holds out each of them once. A splitter is used as
+        given, except that if some split tests only some classes, as in leave-one-out,
+        training rows are dropped until every split has the same number of each class.
+    scoring : str or list of str, default=None
+        Names among "balanced_accuracy", "roc_auc", "log_loss", "accuracy",
+        "average_precision", "sensitivity" and "specificity". None is the first three,
+        in which the classes count equally. The last three are for the later of two
+        classes. With more, each class has its own sensitivity and specificity.
+    reference : str, default=None
+        The name of the model that `differences` subtracts. None is the best model, and
+        the intervals then allow for its having been chosen by the data.
     confidence : float, default=0.95
         The level of the intervals.
     random_state : int, Generator or RandomState, default=None
@@ -97,6 +79,7 @@ def compare_classifiers(
 
     See Also
     --------
+    evaluate_classifiers : The same for fitted models, on new rows.
     skhdlss.plot.ComparisonDisplay : Draws the result.
 
     Examples
@@ -110,86 +93,146 @@ def compare_classifiers(
     >>> result.table["balanced_accuracy"].idxmax()
     'DWD'
     """
-    pandas, rng = _utils.import_extra("pandas"), make_rng(random_state)
-    confidence = check_number(confidence, "confidence", 0, 1)
-    models = _read_models(estimators, rng.integers(2**31 - 1))
-    sample = _models.read_rows(X, y, groups)[1].untied()
-    labels = Labels(
-        sample.given.codes,
-        sample.given.weights,
-        sample.given.classes,
-        sample.distinct.units[sample.positions],  # Copies of a row are one unit.
+    models, metrics = (
+        _read_models(estimators, "estimators", reference),
+        read_scoring(scoring),
     )
+    confidence = check_number(confidence, "confidence", 0, 1)
+    rng = make_rng(random_state)
+    seed = rng.integers(2**31 - 1)
+    for model in models.values():
+        _models.require_refittable(model)
+    clones = [_utils.seeded_clone(model, seed) for model in models.values()]
+    sample = _models.read_rows(X, y, groups)[1].untied()
+    # Copies of a row are one unit.
+    labels = replace(sample.given, groups=sample.distinct.units[sample.positions])
     splits = make_splits(cv, X, sample, labels, rng)
-    inputs = _models.shared_inputs(list(models.values()), X)
+    inputs = _models.shared_inputs(clones, X)
     tasks = [
         (model, table, sample.y, sample.groups, *split)
         for split in splits
-        for model, table in zip(models.values(), inputs, strict=True)
+        for model, table in zip(clones, inputs, strict=True)
     ]
     found = map_tasks(
         run_split, tasks, n_jobs=n_jobs, progress=progress, description="Comparing"
     )
-
-    rows = np.concatenate([test for _, test in splits])
-    design = Design(labels, rows)
-    places = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
-    common = {"row": rows, "split": places, "y_true": sample.y[rows]}
-    figures, predictions = [], {}
-    for number, name in enumerate(models):
-        outputs = Outputs.joined(found[number :: len(models)])
-        figures.append(_figures(design, outputs, sample.y[rows]))
-        predictions[name] = pandas.DataFrame(common | outputs.columns(labels.classes))
-    index = pandas.Index(list(models), name="model", tupleize_cols=False)
-    columns = [metric + end for metric in METRICS for end in ("", "_low", "_high")]
-    table, differences = (
-        pandas.DataFrame(each.reshape(len(index), -1), index, columns)
-        for each in _summarise(design, figures, confidence)
-    )
-    return ComparisonResult(table, differences, predictions, confidence)
+    outputs = {
+        name: Outputs.joined(found[number :: len(models)])
+        for number, name in enumerate(models)
+    }
+    studies = None
+    if are_studies(sample.given):
+        # Within a study, the rows are the units.
+        studies = encode_labels(groups, "groups", len(sample.y))
+        labels = replace(labels, groups=sample.positions)
+    return summarise(outputs, labels, splits, studies, metrics, reference, confidence)
 
 
-def _read_models(estimators: Any, seed: Any) -> dict[Any, Any]:
-    if not isinstance(estimators, Mapping):
-        last = estimators[-1] if hasattr(estimators, "steps") else estimators
-        estimators = {type(last).__name__: estimators}
-    if not estimators:
-        raise ValueError("`estimators` is empty. Give at least one classifier.")
-    for model in estimators.values():
+def evaluate_classifiers(
+    fitted: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    scoring: str | Sequence[str] | None = None,
+    reference: Any = None,
+    confidence: float = 0.95,
+) -> ComparisonResult:
+    """Test fitted classifiers on new rows, and say which differences are real.
+
+    Nothing is refitted. Each interval is for the figure that the model would get on
+    many more rows like these. See :ref:`validate`. This needs pandas.
+
+    Parameters
+    ----------
+    fitted : estimator, or dict of name to estimator
+        Classifiers, pipelines or searches that were fitted to the same classes.
+    X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
+        Rows that played no part in fitting or choosing the models.
+    y : array-like of shape (n_samples,)
+        Their labels. If a class is absent, the figures that need it are NaN.
+    groups : array-like of shape (n_samples,), default=None
+        Marks rows that are not independent, such as replicates of a patient. That
+        widens the intervals, and leaves the figures as they are.
+    by : array-like of shape (n_samples,), default=None
+        Each row's site or subgroup. Each gets its own figures in `by_group`.
+    scoring, reference, confidence : object
+        As in :func:`compare_classifiers`.
+
+    Returns
+    -------
+    ComparisonResult
+        With `table`, `differences` and `predictions`.
+
+    See Also
+    --------
+    compare_classifiers : The same by cross-validation, where there are no new rows.
+    skhdlss.plot.ComparisonDisplay : Draws the result.
+
+    Examples
+    --------
+    >>> from skhdlss import DWD, HDLSSGeometricGenerator
+    >>> from skhdlss.inspection import evaluate_classifiers
+    >>> generator = HDLSSGeometricGenerator(c=0.15, random_state=0)
+    >>> model = DWD().fit(*generator.sample(30, 30))
+    >>> X, y = generator.sample(40, 20)
+    >>> evaluate_classifiers(model, X, y, scoring=["sensitivity", "specificity"])
+                  sensitivity           specificity
+    DWD  0.975 (0.87 to 1.00)  0.900 (0.70 to 0.97)
+    """
+    models, metrics = _read_models(fitted, "fitted", reference), read_scoring(scoring)
+    confidence = check_number(confidence, "confidence", 0, 1)
+    shape = (*np.shape(X), 1)  # A list of texts has no columns.
+    seen, codes = read_classes(y, (shape[0], shape[1]))
+    classes, n_rows = _shared_classes(models, seen), len(codes)
+    units = None if groups is None else encode_labels(groups, "groups", n_rows)[1]
+    sites = None if by is None else encode_labels(by, "by", n_rows)
+    places = np.array([classes.tolist().index(label) for label in seen.tolist()])
+    labels = Labels(places[codes], np.ones(n_rows), classes, units)
+    groups = None if groups is None else np.asarray(groups)
+    outputs = {name: apply_model(model, X, groups) for name, model in models.items()}
+    splits = [(np.arange(0), np.arange(n_rows))]
+    return summarise(outputs, labels, splits, sites, metrics, reference, confidence)
+
+
+def _read_models(models: Any, argument: str, reference: Any) -> Mapping[Any, Any]:
+    _utils.import_extra("pandas")  # Say that it is lacking before any work is done.
+    if not isinstance(models, Mapping):
+        last = models[-1] if hasattr(models, "steps") else models
+        models = {type(last).__name__: models}
+    if not models:
+        raise ValueError(f"`{argument}` is empty. Give at least one classifier.")
+    for model in models.values():
         is_estimator = hasattr(model, "fit") and not isinstance(model, type)
         if not (is_estimator and is_classifier(model)):
             raise ValueError(
-                "`estimators` must be a classifier, or a dict of them by name; got "
+                f"`{argument}` must be a classifier, or a dict of them by name; got "
                 f"{model!r:.80}."
             )
-        _models.require_refittable(model)
-    return {name: _utils.seeded_clone(each, seed) for name, each in estimators.items()}
+    if reference is not None and reference not in list(models):
+        raise ValueError(
+            f"`reference` must be one of the names {list(models)}; got "
+            f"{reference!r:.80}."
+        )
+    return models
 
 
-def _figures(design: Design, outputs: Outputs, truth: Array) -> list[Figure | None]:
-    """Return a model's figure for each of `METRICS`."""
-    auc = None if outputs.scores is None else design.auc(outputs.scores)
-    loss = None
-    if outputs.probabilities is not None:
-        own = outputs.probabilities[np.arange(len(truth)), design.codes].astype(float)
-        loss = design.mean(-np.log(own.clip(np.finfo(float).eps, 1)))
-    return [design.mean(1.0 * (outputs.labels == truth)), auc, loss]
-
-
-def _summarise(
-    design: Design, figures: list[list[Figure | None]], confidence: float
-) -> Array:
-    """Return the figures and the differences, each (n_models, n_metrics, 3)."""
-    table, differences = found = np.full((2, len(figures), len(METRICS), 3), np.nan)
-    for place, metric in enumerate(METRICS):
-        known = {k: figure for k, each in enumerate(figures) if (figure := each[place])}
-        is_loss = metric == "log_loss"
-        interval = design.loss_interval if is_loss else design.share_interval
-        best = (min if is_loss else max)(known, key=lambda k: known[k].value, default=0)
-        # Any of the others could have come out best, so Bonferroni's rule applies.
-        level = 1 - (1 - confidence) / max(len(known) - 1, 1)
-        for k, figure in known.items():
-            table[k, place] = figure.value, *interval(figure, confidence)
-            gap = design.difference(figure, known[best], level)
-            differences[k, place] = 0 if k == best else gap
-    return found
+def _shared_classes(models: Mapping[Any, Any], seen: Array) -> Array:
+    """Return the classes of the fitted models, which must include those of `y`."""
+    known = {}
+    for name, model in models.items():
+        if not hasattr(model, "classes_"):
+            raise NotFittedError(
+                f"The model {name!r} is not fitted: it has no `classes_`. Fit it to "
+                "other rows first, or cross-validate it with compare_classifiers."
+            )
+        known[name] = (classes := np.asarray(model.classes_)).tolist()
+    if any(each != classes.tolist() for each in known.values()):
+        raise ValueError(f"The models must know the same classes; they know {known}.")
+    if strange := [label for label in seen.tolist() if label not in classes.tolist()]:
+        raise ValueError(
+            f"`y` has the label {strange[0]!r}, but the models were fitted to the "
+            f"classes {classes.tolist()}. Relabel or drop those rows."
+        )
+    return classes

@@ -1,11 +1,13 @@
-"""Repeated stratified splits, and any classifier's outputs on one of them."""
+"""The splits of a cross-validation, and any classifier's outputs on new rows."""
 
+from collections.abc import Iterable
 from copy import copy
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import check_cv
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import LeaveOneGroupOut, check_cv
 from sklearn.utils import get_tags
 
 from .._data import Labels, Sample, shuffled_tests
@@ -15,10 +17,23 @@ from .._utils import Array, check_count, seed_splitter
 # The default folds, and the fits of each model that the repeats come to.
 _N_FOLDS, _N_FITS = 10, 30
 
+Splits = list[tuple[Array, Array]]
+
+
+def are_studies(labels: Labels) -> bool:
+    """Say whether the groups are like studies or sites, rather than like patients.
+
+    Studies are few and large, and most of them hold more than one class.
+    """
+    if labels.groups is None or (labels.groups.max() + 1) ** 2 > len(labels.groups):
+        return False
+    cells = np.unique(np.c_[labels.groups, labels.codes], axis=0)
+    return bool(np.mean(np.bincount(cells[:, 0]) > 1) >= 0.5)
+
 
 def make_splits(
     cv: Any, X: Any, sample: Sample, labels: Labels, rng: np.random.Generator
-) -> list[tuple[Array, Array]]:
+) -> Splits:
     """Return training and test rows that keep each of the units of `labels` whole."""
     index, classes = np.arange(len(sample.y)), labels.classes.tolist()
     sizes = [len(np.unique(labels.units[members])) for members in labels.members]
@@ -30,20 +45,52 @@ def make_splits(
             f"{min(sizes)} distinct rows or groups, and {least} folds need as many. "
             "Drop or merge that class" + (", or lower `cv`." if min(sizes) > 1 else ".")
         )
-    if is_dealt:
+    has_studies = are_studies(sample.given)
+    if cv is None and has_studies:
+        splits = list(LeaveOneGroupOut().split(index, groups=labels.units))
+    elif is_dealt:
         n_folds = least if cv else min(_N_FOLDS, *sizes)
         repeats = range(-(-_N_FITS // n_folds))
         tests = np.vstack([shuffled_tests(labels, n_folds, rng) for _ in repeats])
-        splits = [(index[~test], index[test]) for test in tests]
+        distinct = {test.tobytes(): test for test in tests}.values()
+        splits = [(index[~test], index[test]) for test in distinct]
     else:
         splitter = seed_splitter(copy(check_cv(cv)), rng.integers(2**31 - 1))
         given = splitter.split(X, sample.y, sample.groups)
         splits = [(index[train], index[test]) for train, test in given]
     _check_splits(splits, sample.given)
-    return splits
+    if has_studies or class_counts(labels, [test for _, test in splits]).all():
+        return splits
+    return _with_equal_training_counts(splits, labels, rng)
 
 
-def _check_splits(splits: list[tuple[Array, Array]], labels: Labels) -> None:
+def class_counts(labels: Labels, row_sets: Iterable[Array]) -> Array:
+    """Count the rows of each class in each set, shape (n_sets, n_classes)."""
+    return np.array(
+        [np.bincount(labels.codes[rows], None, labels.n_classes) for rows in row_sets]
+    )
+
+
+def _with_equal_training_counts(
+    splits: Splits, labels: Labels, rng: np.random.Generator
+) -> Splits:
+    """Drop random training rows, until all splits train on as many of each class.
+
+    A split that tests only some classes, as in leave-one-out, must be pooled with the
+    others. But it trains on fewer rows of just the classes that it tests, so its model
+    leans to the wrong answer, and one that follows the majority is always wrong.
+    """
+    counts = class_counts(labels, [train for train, _ in splits]).min(axis=0)
+    trimmed = []
+    for train, test in splits:
+        turns = rng.permutation(labels.units.max() + 1)[labels.units[train]]
+        rows = train[np.argsort(turns, kind="stable")]
+        kept = [rows[labels.codes[rows] == code][:n] for code, n in enumerate(counts)]
+        trimmed.append((np.sort(np.concatenate(kept)), test))
+    return trimmed
+
+
+def _check_splits(splits: Splits, labels: Labels) -> None:
     tested = np.array([row for _, test in splits for row in test], dtype=np.intp)
     for rows in tested, *(train for train, _ in splits):
         if lacking := np.setdiff1d(
@@ -77,6 +124,11 @@ class Outputs(NamedTuple):
         )
         return cls(*fields)
 
+    def take(self, index: Any) -> "Outputs":
+        """Return the outputs for some of the rows."""
+        fields: Any = (None if each is None else each[index] for each in self)
+        return Outputs(*fields)
+
     def columns(self, classes: Array) -> dict[str, Array]:
         """Name the outputs as columns of a frame."""
         columns = {"y_pred": self.labels}
@@ -96,13 +148,18 @@ def run_split(
     if get_tags(model).input_tags.pairwise:
         X = np.asarray(X)[:, train]
     fitted = refit(model, X, y, groups, train)
-    new, new_groups = take_rows(X, test), None if groups is None else groups[test]
+    new_groups = None if groups is None else groups[test]
+    return apply_model(fitted, take_rows(X, test), new_groups)
+
+
+def apply_model(fitted: Any, X: Any, groups: Array | None) -> Outputs:
+    """Return whichever outputs a fitted model has for these rows."""
 
     def call(method: str) -> Any:
         if not hasattr(fitted, method):
             return None
-        rows = shielded(fitted, new)
-        return np.asarray(call_with_groups(fitted, method, new_groups, rows))
+        rows = shielded(fitted, X)
+        return np.asarray(call_with_groups(fitted, method, groups, rows))
 
     scores = probabilities = call("predict_proba")
     # One of several scores says little alone, so their probabilities are preferred.
@@ -118,6 +175,7 @@ def run_split(
 
 
 def _scores_pairs(model: Any) -> bool:
+    model = model.estimator if isinstance(model, FrozenEstimator) else model
     options = model.get_params().items()
     return any(
         key.endswith("function_shape") and each == "ovo" for key, each in options

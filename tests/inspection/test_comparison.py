@@ -8,11 +8,20 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    ShuffleSplit,
+    StratifiedKFold,
+    cross_val_predict,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -29,9 +38,9 @@ def compare(estimators, X, y, **options):
     return compare_classifiers(estimators, X, y, random_state=0, **options)
 
 
-@pytest.mark.parametrize("sizes", [[12, 25], [9, 12, 20]])
+@pytest.mark.parametrize("sizes", [[10, 30], [9, 9, 18]])
 @pytest.mark.parametrize("model", [DWD(), KNeighborsClassifier()], ids=repr)
-def test_figures_are_scikit_learns_on_the_pooled_predictions(model, sizes):
+def test_even_folds_give_scikit_learns_figures_on_the_pooled_predictions(model, sizes):
     X, y = classes(sizes, 100)
     result = compare({"it": model}, X, np.array(list("abc"))[y])
     found = result.predictions["it"]
@@ -75,17 +84,115 @@ def test_a_far_worse_model_is_called_worse_and_a_copy_is_not():
     assert (narrow["roc_auc_low"] > result.table["roc_auc_low"]).all()
 
 
-@pytest.mark.parametrize("design", coverage.DESIGNS)
-def test_intervals_hold_the_truth(design, monkeypatch):
-    monkeypatch.setattr(
-        coverage, "MODELS", {"it": MeanDifference(intercept_rule="held_out")}
-    )
-    monkeypatch.setattr(coverage, "HALVES", {"a": MeanDifference()})
-    signals = [*coverage.SIGNALS] * 5
-    lines = [
-        coverage.run(40, signal, design, seed)[0] for seed, signal in enumerate(signals)
-    ]
-    assert np.mean([line[-3:] for line in lines]) > 0.85
+def test_a_reference_is_subtracted_in_place_of_the_best():
+    X, y = classes([40, 40], 300, signal=0.5)
+    models = {"all": DWD(), "one": DWD(selection=1), "ridge": RidgeClassifier()}
+    result = compare(models, X, y, cv=StratifiedKFold(4), reference="one")
+    gaps, figures = result.differences, result.table["roc_auc"]
+    assert_allclose(gaps["roc_auc"], figures - figures["one"])
+    assert (gaps["roc_auc_low"] > 0).tolist() == [True, False, True]
+    assert gaps.loc["all", "log_loss_high"] < 0
+    lacking = compare(models, X, y, cv=StratifiedKFold(4), reference="ridge")
+    assert lacking.differences["log_loss"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups"),
+    [
+        (None, None),
+        (LeaveOneOut(), None),
+        (KFold(5, shuffle=True), None),
+        (KFold(15, shuffle=True), None),
+        (KFold(4), None),
+        (ShuffleSplit(20, test_size=5), None),
+        (LeaveOneGroupOut(), np.arange(30) * 3 // 5),
+        (None, np.arange(30) * 7 % 30 // 8),
+    ],
+)
+@pytest.mark.parametrize("sizes", [[15, 15], [14, 16], [9, 10, 11]])
+def test_a_model_that_follows_the_majority_gets_chance(cv, groups, sizes):
+    X, y = classes(sizes, 2)
+    if isinstance(cv, KFold) and not cv.shuffle:
+        y = np.sort(y)
+    table = compare(DummyClassifier(), X, y, cv=cv, groups=groups).table
+    assert_allclose(table[["balanced_accuracy", "roc_auc"]], [[1 / len(sizes), 0.5]])
+
+
+def test_leave_one_out_gets_chance_on_noise_and_tests_each_row_once():
+    scoring, found = ["accuracy", "roc_auc"], []
+    for seed in range(15):
+        X, y = classes([8, 8], 300, signal=0, seed=seed)
+        result = compare(SVC(), X, y, cv=LeaveOneOut(), scoring=scoring)
+        assert_array_equal(result.predictions["SVC"]["row"], np.arange(16))
+        found.append(result.table.loc["SVC", scoring])
+    # scikit-learn's own leave-one-out gets 0 for both.
+    assert_allclose(np.mean(found, axis=0), 0.5, atol=0.1)
+
+
+def four_studies():
+    """Studies of 20 rows with unlike mixes of classes; the last has one class alone."""
+    study = np.array(["north", "east", "south", "west"]).repeat(20)
+    y = 1 * (np.arange(80) % 20 < np.repeat([4, 10, 16, 0], 20))
+    return classes([80], 100)[0] + 0.25 * y[:, None], y, study
+
+
+@pytest.mark.parametrize("cv", [None, LeaveOneGroupOut(), GroupKFold(4)])
+def test_each_study_is_held_out_once_and_gets_its_own_figures(cv):
+    X, y, study = four_studies()
+    scoring = ["balanced_accuracy", "roc_auc", "specificity"]
+    models = {"DWD": DWD(), "guess": DummyClassifier()}
+    result = compare(models, X, y, groups=study, cv=cv, scoring=scoring)
+    assert result.predictions["DWD"]["split"].nunique() == 4
+    expected = {}
+    for name in "east", "north", "south", "west":
+        new = study == name
+        fitted = DWD().fit(X[~new], y[~new], groups=study[~new])
+        labels, scores = fitted.predict(X[new]), fitted.decision_function(X[new])
+        expected[name] = [np.nan, np.nan, np.mean(labels[y[new] == 0] == 0)]
+        if name != "west":
+            expected[name][:2] = (
+                metrics.balanced_accuracy_score(y[new], labels),
+                metrics.roc_auc_score(y[new], scores),
+            )
+    found = result.by_group.xs("DWD", level="model")[scoring]
+    assert found.index.tolist() == list(expected)
+    assert_allclose(found, list(expected.values()))
+    assert_allclose(result.table.loc["DWD", scoring], found.mean())
+    assert result.differences.abs().max(axis=None) <= 1
+    assert "Mean of the groups" in repr(result)
+
+
+def test_studies_that_disagree_widen_the_interval_of_their_mean():
+    study, y = np.arange(400) // 100, np.arange(400) % 2
+    noise, widths = np.random.default_rng(0).normal(size=400), []
+    for strengths in [1.5] * 4, [0, 0.5, 2.5, 3]:
+        X = (noise + y * np.array(strengths)[study])[:, None]
+        table = compare(RidgeClassifier(), X, y, groups=study).table
+        widths.append(np.ptp(table.iloc[0, 1:3]))
+    assert widths[1] > 2 * widths[0]
+
+
+def test_pairs_are_not_taken_for_studies_and_no_split_is_fitted_twice():
+    X, y = classes([16], 50)[0], np.arange(16) % 2
+    result = compare(MeanDifference(), X, y, groups=np.arange(16) // 2)
+    assert result.by_group is None
+    assert result.predictions["MeanDifference"]["split"].nunique() == 8
+
+
+@pytest.mark.parametrize("design", ["equal", "replicates", "classes of 3 rows"])
+def test_intervals_hold_the_truth(design):
+    covered = []
+    for seed, signal in enumerate([*coverage.SIGNALS] * 2):
+        population = coverage.Population(
+            design, 60, signal, np.random.default_rng(seed)
+        )
+        X, y, groups = population.sample(60)
+        fitted = MeanDifference().fit(X, y, groups=groups)
+        table = compare(
+            fitted, X, y, groups=groups, scoring=coverage.METRICS.keys()
+        ).table
+        covered.append(coverage.judge(table, population.truth(fitted))[0])
+    assert np.mean(covered) > 0.85
 
 
 def test_groups_are_held_out_whole_and_reach_the_model():
@@ -102,8 +209,9 @@ def test_groups_are_held_out_whole_and_reach_the_model():
             return np.zeros(len(X), dtype=int)
 
     X = np.c_[groups, np.arange(60)]
-    table = compare(make_pipeline(Recorder()), X, groups % 2, groups=groups).table
-    assert seen == [True] * 30
+    result = compare(make_pipeline(Recorder()), X, groups % 2, groups=groups)
+    table, splits = result.table, result.predictions["Recorder"]["split"]
+    assert seen == [True] * splits.nunique()
     assert table.loc["Recorder", "balanced_accuracy"] == 0.5
     assert table["roc_auc"].isna().all()
 
@@ -177,6 +285,9 @@ def test_kernels_and_texts_are_split_as_their_models_need(wide):
         ({"cv": iter([])}, "must be tested"),
         ({"cv": 1}, "`cv` must be"),
         ({"confidence": 95}, "`confidence` must be"),
+        ({"scoring": "f1"}, "`scoring` must be one or more of"),
+        ({"scoring": []}, "`scoring` must be one or more of"),
+        ({"reference": "SVC"}, r"one of the names \['DWD'\]"),
         ({"estimators": {}}, "empty"),
         ({"estimators": [DWD()]}, "or a dict"),
         ({"estimators": {"ridge": Ridge()}}, "must be a classifier"),
