@@ -8,6 +8,7 @@ from ._projection import ProjectionDisplay
 from ._ranking import FeatureRankingDisplay
 from ._signature import SignatureDisplay
 from ._study import StudyDisplay
+from ._weights import WeightDisplay
 
 __all__ = [
     "BlendDisplay",
@@ -18,4 +19,5 @@ __all__ = [
     "ProjectionDisplay",
     "SignatureDisplay",
     "StudyDisplay",
+    "WeightDisplay",
 ]

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._classifiers import AutoDiscriminant
 from .._models import final_rule
+from ._display import Display
 from ._names import place_legend
-from ._style import GUIDE_COLOR, get_panels, series_style
+from ._style import GUIDE_COLOR, series_style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,19 +19,19 @@ _LABELS = {
 }
 
 
-class BlendDisplay:
+class BlendDisplay(Display):
     """The blend's shares by weighting and by ridge, and the best held-out losses.
 
-    Weight on the left of the first panel means that many features carry the signal, and
-    on the right that a few do. The colours show whether ranks helped. Build a display
-    with :meth:`from_estimator`.
+    Tall bars on the left of the first panel mean that many features carry the signal,
+    and on the right that a few do. Each view has a colour, so you can see whether the
+    ranks helped. Build a display with :meth:`from_estimator`.
 
     Parameters
     ----------
     table : pandas.DataFrame
         What :meth:`skhdlss.AutoDiscriminant.rule_table` returned.
     n_classes : int
-        It sets the loss of guessing.
+        The number of classes, which sets the loss of guessing.
 
     Attributes
     ----------
@@ -40,12 +41,7 @@ class BlendDisplay:
         The line of each view's least losses.
     legend_ : matplotlib.legend.Legend
         The views, with their total shares.
-    axes_ : list of matplotlib.axes.Axes
-        The three panels.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+    $axes
 
     Examples
     --------
@@ -69,13 +65,7 @@ class BlendDisplay:
         estimator : fitted estimator
             An :class:`~skhdlss.AutoDiscriminant`, or a pipeline or search that ends in
             one.
-        ax : array-like of Axes, default=None
-            As in :meth:`plot`.
-
-        Returns
-        -------
-        BlendDisplay
-            The display, drawn.
+        $ax
         """
         rule = final_rule(estimator, AutoDiscriminant)
         return cls(rule.rule_table(), len(rule.classes_)).plot(ax)
@@ -85,16 +75,10 @@ class BlendDisplay:
 
         Parameters
         ----------
-        ax : array-like of Axes, default=None
-            Three axes. None makes a new figure.
-
-        Returns
-        -------
-        BlendDisplay
-            This display.
+        $ax
         """
-        self.axes_ = by_weighting, losses, by_ridge = get_panels(ax, 3)
-        self.ax_, self.figure_ = by_weighting, by_weighting.figure
+        self._make_panels(ax, 3)
+        by_weighting, losses, by_ridge = self.axes_
         self.bars_, self.lines_, names = {}, {}, []
         stacks: dict[str, Any] = {"weighting": 0, "ridge": 0}
         for number, (view, rules) in enumerate(self.table.groupby("view", sort=False)):

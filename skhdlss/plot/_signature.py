@@ -1,48 +1,58 @@
 """How many features a signature needs, and what each one marks."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._classifiers import SignatureClassifier
-from .._models import final_rule
+from .._data import encode_labels, take_columns
+from .._models import final_rule, rule_input
 from .._utils import Array
+from ._display import Display
 from ._names import fit_names, wrapped
-from ._style import GUIDE_COLOR, get_panels, plain, series_style
+from ._style import GUIDE_COLOR, PALETTE, plain, series_style
 
 # Past this many features, names would overlap at any size that a page can hold.
 _MOST_NAMES = 100
+# The colours of single samples end at this many standard deviations.
+_COLOR_LIMIT = 2.5
 
 
-class SignatureDisplay:
-    """Held-out error against size, beside a heat map of the signature by class.
+@dataclass(kw_only=True, eq=False, repr=False)
+class SignatureDisplay(Display):
+    """Held-out error against size, beside a heat map of the signature.
 
-    Build one with :meth:`from_estimator`.
+    A star marks the held-out error of the fitted model, including any choice of its
+    size. The heat map has a column for each class or, if you pass the data, for each
+    sample, with gaps in grey. Its features are grouped by the class in which they are
+    highest, and the references come last. Build one with :meth:`from_estimator`.
 
     Parameters
     ----------
-    sizes, errors : ndarray
-        The sizes that were judged, and their held-out balanced errors.
+    sizes, errors, error_bars : ndarray
+        The sizes that were judged, their held-out balanced errors, and one standard
+        error of each.
+    held_out_error : float
+        The error that the star marks.
     profiles : ndarray of shape (n_classes, n_selected)
         Each class's mean of each feature, in standard deviations from their average.
-    classes, names : array-like
-        The labels of the classes and of the features.
-    fold_shares : ndarray of shape (n_selected,)
-        The share of the folds that chose each feature.
+    classes : array-like
+        The labels of the classes.
+    names, fold_shares, is_reference : array-like of shape (n_selected,)
+        Each feature's name, the share of the folds that chose it, and whether it serves
+        to measure a row's level.
+    values, y : array-like, default=None
+        The features and the classes of the samples to draw in place of `profiles`.
 
     Attributes
     ----------
-    line_ : matplotlib.lines.Line2D
-        The errors.
+    line_, star_ : matplotlib.lines.Line2D
+        The errors of all sizes, and that of the fitted model.
     image_ : matplotlib.image.AxesImage
-        The heat map. Its features are grouped by the class in which they are highest.
-    axes_ : list of matplotlib.axes.Axes
-        The two panels.
-    ax_ : matplotlib.axes.Axes
-        The first panel.
-    figure_ : matplotlib.figure.Figure
-        The figure they are in.
+        The heat map.
+    $axes
 
     Examples
     --------
@@ -50,29 +60,26 @@ class SignatureDisplay:
     >>> from skhdlss.plot import SignatureDisplay
     >>> X, y = HDLSSGeometricGenerator(500, signal="spike", random_state=0).sample()
     >>> model = SignatureClassifier(n_features=5).fit(X, y)
-    >>> SignatureDisplay.from_estimator(model).image_.get_array().shape
-    (5, 2)
+    >>> SignatureDisplay.from_estimator(model, X, y).image_.get_array().shape
+    (5, 40)
     """
 
-    def __init__(
-        self,
-        *,
-        sizes: Array,
-        errors: Array,
-        profiles: Array,
-        classes: ArrayLike,
-        names: Any,
-        fold_shares: Array,
-    ) -> None:
-        self.sizes = sizes
-        self.errors = errors
-        self.profiles = profiles
-        self.classes = classes
-        self.names = names
-        self.fold_shares = fold_shares
+    sizes: Array
+    errors: Array
+    error_bars: Array | float = np.nan
+    held_out_error: float = np.nan
+    profiles: Array
+    classes: ArrayLike
+    names: Any
+    fold_shares: Array
+    is_reference: Array | bool = False
+    values: Array | None = None
+    y: ArrayLike | None = None
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: Any, X: Any = None, y: Any = None, *, ax: Any = None
+    ) -> Self:
         """Draw a fitted signature.
 
         Parameters
@@ -80,15 +87,18 @@ class SignatureDisplay:
         estimator : fitted estimator
             A :class:`~skhdlss.SignatureClassifier`, or a pipeline or search that ends
             in one. A pipeline hands names on after ``set_output(transform="pandas")``.
-        ax : array-like of Axes, default=None
-            As in :meth:`plot`.
-
-        Returns
-        -------
-        SignatureDisplay
-            The display, drawn.
+        X, y : array-like, default=None
+            Samples for the heat map, and their classes. New ones are more convincing:
+            the training samples chose the features, so they show a pattern in noise.
+        $ax
         """
-        rule = final_rule(estimator, SignatureClassifier)
+        rule, values = final_rule(estimator, SignatureClassifier), None
+        if (X is None) != (y is None):
+            raise ValueError("Pass both X and y to draw the samples, or neither.")
+        if X is not None:
+            X = rule_input(estimator, X)
+            rule.predict(X)  # This refuses other columns than those of the fit.
+            values = np.array(take_columns(X, rule.selected_features_), float).T
         places = [f"x{column}" for column in rule.selected_features_]
         return cls(
             sizes=rule.sizes_,
@@ -97,6 +107,8 @@ class SignatureDisplay:
             classes=rule.classes_,
             names=getattr(rule, "selected_names_", places),
             fold_shares=rule.fold_shares_,
+            values=values,
+            y=y,
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -104,43 +116,18 @@ class SignatureDisplay:
 
         Parameters
         ----------
-        ax : array-like of Axes, default=None
-            Two axes. None makes a new figure, large enough for the names.
-
-        Returns
-        -------
-        SignatureDisplay
-            This display.
+        $ax
         """
-        self.axes_ = curve, heat = get_panels(ax, 2)
-        self.ax_, self.figure_ = curve, curve.figure
-        (self.line_,) = curve.plot(self.sizes, 100 * self.errors, **series_style(0))
-        curve.axvline(len(self.names), color=GUIDE_COLOR, linestyle="--", linewidth=1)
-        curve.set(xscale="log", xlabel="Features", ylabel="Held-out balanced error, %")
-        # The signature's own size is marked above, where it cannot crowd a neighbour.
-        others = self.sizes[self.sizes != len(self.names)]
-        curve.set_xticks(others, map(str, others))
-        top = curve.secondary_xaxis("top")
-        top.set_xticks([len(self.names)], [str(len(self.names))])
-        top.minorticks_off()
-        curve.set_ylim(bottom=0)
-        curve.minorticks_off()
-
-        profiles, limit = self.profiles.T, np.abs(self.profiles).max() or 1.0
-        order = np.lexsort((-profiles.max(axis=1), profiles.argmax(axis=1)))
-        self.image_ = heat.imshow(
-            profiles[order], "RdBu_r", vmin=-limit, vmax=limit, aspect="auto"
-        )
-        classes = [plain(wrapped(label)) for label in np.asarray(self.classes).tolist()]
-        heat.set_xticks(
-            range(len(classes)),
-            classes,
-            rotation=30,
-            ha="right",
-            rotation_mode="anchor",
-        )
+        self._make_panels(ax, 2)
+        curve, heat = self.axes_
+        is_reference = np.broadcast_to(self.is_reference, len(self.names))
+        highest, top_class = self.profiles.max(axis=0), self.profiles.argmax(axis=0)
+        order = np.lexsort((-highest, top_class, is_reference))
+        self._draw_curve(curve)
+        self._draw_heat_map(heat, order)
         named = order if len(order) <= _MOST_NAMES else order[:0]
-        names = [plain(wrapped(self.names[place])) for place in named]
+        notes = np.where(is_reference, " (reference)", "")
+        names = [plain(wrapped(f"{self.names[row]}{notes[row]}")) for row in named]
         heat.set_yticks(range(len(named)), names, fontsize="small")
         side = heat.secondary_yaxis("right")
         shares = [
@@ -149,11 +136,62 @@ class SignatureDisplay:
         side.set_yticks(range(len(named)), shares, fontsize="small")
         side.tick_params(length=0)
         side.set_ylabel("Folds that chose it")
-        self.figure_.colorbar(
-            self.image_, ax=heat, label="Class mean, in standard deviations"
-        )
         if ax is None:
-            fit_names(
-                self.figure_, [*names, *[""] * (12 - len(names))], 8.5, pitch=0.18
-            )
+            ratio = 1 if self.values is None else 2
+            grid: Any = heat.get_gridspec()
+            grid.set_width_ratios([1, ratio])
+            rows = [*names, *[""] * (14 - len(names))]
+            fit_names(self.figure_, rows, 6.5 + 2 * ratio, pitch=0.18)
         return self
+
+    def _draw_curve(self, ax: Any) -> None:
+        size, error = len(self.names), 100 * self.held_out_error
+        curve = ax.errorbar(
+            self.sizes, 100 * self.errors, 100 * self.error_bars, **series_style(0)
+        )
+        self.line_ = curve.lines[0]
+        (self.star_,) = ax.plot(size, error, "*", color=PALETTE[1], ms=14, zorder=3)
+        ax.set(xscale="log", xlabel="Features", ylabel="Held-out balanced error, %")
+        # The signature's own size is in the legend, where it cannot crowd a neighbour.
+        others = self.sizes[self.sizes != size]
+        ax.set_xticks(others, map(str, others))
+        ax.set_ylim(0, 1.2 * ax.get_ylim()[1])  # With room for the legend.
+        ax.minorticks_off()
+        own = f"This model, of {size}" + ("" if np.isnan(error) else f": {error:.1f}%")
+        labels = ["Each size, ± 1 standard error", own]
+        ax.legend([curve, self.star_], labels, fontsize="small")
+
+    def _draw_heat_map(self, ax: Any, order: Array) -> None:
+        classes, table = np.asarray(self.classes), self.profiles
+        counts, limit = np.ones(len(classes), int), np.abs(table).max() or 1.0
+        title = "Class mean, in standard deviations"
+        if self.values is not None:
+            classes, codes = encode_labels(self.y, "y", len(self.values))
+            table = _robust_z_scores(self.values)[np.argsort(codes, kind="stable")]
+            counts, limit, title = np.bincount(codes), _COLOR_LIMIT, "Robust z-score"
+        style = {"aspect": "auto", "interpolation": "none"}
+        self.image_ = ax.imshow(
+            table.T[order], "RdBu_r", vmin=-limit, vmax=limit, **style
+        )
+        self.figure_.colorbar(self.image_, ax=ax, label=title)
+        ax.set_facecolor(GUIDE_COLOR)  # It shows through the gaps.
+        ends = np.cumsum(counts) - 0.5
+        ax.vlines(ends[:-1], *ax.get_ylim(), "black", linewidth=0.8)
+        labels = [plain(wrapped(label)) for label in classes.tolist()]
+        ax.set_xticks(
+            ends - counts / 2, labels, rotation=30, ha="right", rotation_mode="anchor"
+        )
+
+
+def _robust_z_scores(values: Array) -> Array:
+    """Standardise asinh((x − median) / typical distance from it), in each column.
+
+    That is logarithmic in the tails, or a few huge counts would pale all other samples.
+    """
+    known = np.ma.masked_invalid(values)
+    offsets = known - np.ma.median(known, axis=0)
+    # Ties with the median don't count, or mostly-zero columns would have no spread.
+    spreads = np.ma.median(np.ma.masked_equal(abs(offsets), 0), axis=0).filled(1.0)
+    drawn_in = np.ma.arcsinh(offsets / spreads)
+    deviations = np.ma.masked_equal(drawn_in.std(axis=0), 0).filled(1.0)
+    return ((drawn_in - drawn_in.mean(axis=0)) / deviations).filled(np.nan)

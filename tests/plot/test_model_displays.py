@@ -3,9 +3,12 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
+from scipy.stats import zscore
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -39,6 +42,75 @@ def test_the_blends_bars_are_its_shares_and_its_lines_its_losses(wide, ranks):
         )
     last = display.bars_["ridge", view]
     assert sum(bar.get_y() + bar.get_height() for bar in last) == pytest.approx(1)
+
+
+def row_names(display):
+    return [label.get_text() for label in display.axes_[1].get_yticklabels()]
+
+
+def samples_display(values, y):
+    """Draw some columns as they are, in their own order."""
+    size = len(values.T)
+    return SignatureDisplay(
+        sizes=np.array([size]),
+        errors=np.zeros(1),
+        profiles=np.zeros((2, size)),
+        classes=[0, 1],
+        names=range(size),
+        fold_shares=np.ones(size),
+        values=values,
+        y=y,
+    ).plot()
+
+
+def test_the_samples_are_grouped_by_class_and_gaps_stay_gaps():
+    values = np.array([[5, 1, np.nan, 3, 2, 4], [np.nan] * 6, [7] * 6]).T
+    display = samples_display(values, list("bab$ba"))
+    display.figure_.draw_without_rendering()
+    # The median is 3, and the other values lie a median of 1.5 from it.
+    offsets = np.array([0, -2, 1, 2, np.nan, -1])
+    expected = zscore(np.arcsinh(offsets / 1.5), nan_policy="omit")
+    image = display.image_.get_array().filled(np.nan)
+    assert_allclose(image, [expected, [np.nan] * 6, [0] * 6], atol=1e-12)
+    assert_allclose(display.axes_[1].get_xticks(), [0, 1.5, 4])
+    ticks = display.axes_[1].get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == [r"\$", "a", "b"]
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_one_huge_count_does_not_hide_a_marker_in_the_heat_map(unit):
+    y = np.arange(60) >= 40
+    counts = np.random.default_rng(0).poisson([[0.05, 10], [4, 40]], (60, 2, 2))
+    counts = counts[np.arange(60), y.astype(int)]
+    counts[-1] = 10_000
+    colors = samples_display(unit * counts, y).image_.get_array()
+    # Plain z-scores would leave the two classes under 0.03 apart.
+    gaps = np.median(colors.data[:, y], axis=1) - np.median(colors.data[:, ~y], axis=1)
+    assert (gaps > 0.5).all()
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_the_samples_come_through_a_pipeline_from_a_frame_with_text(library):
+    X, y = classes([12, 12], 40, signal=2)
+    columns = {"id": list("ab") * 12, "sex": list("ffmm") * 6}
+    table = library.DataFrame(columns | {f"g{j}": X[:, j] for j in range(40)})
+    model = make_pipeline(
+        make_column_transformer(
+            ("drop", ["id", "sex"]),
+            remainder="passthrough",
+            verbose_feature_names_out=False,
+        ).set_output(transform=library.__name__),
+        SignatureClassifier(n_features=3),
+    ).fit(table, y)
+    display = SignatureDisplay.from_estimator(model, table, y)
+    shown = X[np.argsort(y, kind="stable")].T
+    shown = shown[[int(name[1:]) for name in row_names(display)]]
+    assert_array_equal(display.image_.get_array().data.argsort(), shown.argsort())
+    with pytest.raises(ValueError, match="both X and y"):
+        SignatureDisplay.from_estimator(model, table)
+    reordered = model[0].transform(table)
+    with pytest.raises(ValueError, match="feature names"):
+        SignatureDisplay.from_estimator(model[1], reordered[reordered.columns[::-1]], y)
 
 
 def test_the_heat_map_holds_the_standardised_class_means_by_name():
