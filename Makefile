@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-versions lint doc bench
 
 demo: .venv/has-demo
-	MPLBACKEND=Agg $(BIN)/python examples/plot_compare_classifiers.py
+	MPLBACKEND=Agg $(BIN)/python examples/plot_a_first_study.py
 
 test: .venv/has-test
 	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal

@@ -2,15 +2,15 @@
 From a data frame to a test, a feature list and a figure
 ========================================================
 
-Do coffees from Brazil and Ethiopia have different infrared spectra, and where? The 40
-spectra, of 1,841 channels each, come with the ``chemotools`` package. With so many more
-channels than cups, *any* labels could be separated, so a perfect fit is not yet an
-answer. The :ref:`user guide <inspection>` explains each step.
+Do coffees from Brazil and Ethiopia have different infrared spectra and, if so, where?
+The 40 spectra have 1,841 channels each, and come with the ``chemotools`` package. With
+so many more channels than samples, *any* labels could be separated, so a perfect fit
+does not yet answer the question. The :ref:`user guide <inspection>` explains each step.
 """
 
 # %%
-# Fit
-# ---
+# Fit a model
+# -----------
 import matplotlib.pyplot as plt
 import numpy as np
 from chemotools.datasets import load_coffee
@@ -25,6 +25,7 @@ from skhdlss.plot import (
     GeometryDisplay,
     PermutationDisplay,
     ProjectionDisplay,
+    WeightDisplay,
 )
 
 spectra, labels = load_coffee()
@@ -38,8 +39,9 @@ print(f"Training accuracy: {model.score(X, y):.0%}")
 # %%
 # What does it look like?
 # -----------------------
-# Held-out scores show where new cups would fall. With the true origins they stay apart.
-# With shuffled origins the training scores still lean apart, and the held-out ones mix.
+# Held-out scores show where new samples would fall. With the true origins, the two
+# classes stay apart. With shuffled origins, the training scores still differ between
+# the classes, but the held-out scores are mixed.
 shuffled = np.random.default_rng(0).permutation(y)
 fits = {
     "True origins": (model, y),
@@ -53,8 +55,9 @@ for ax, (title, (fitted, origin)) in zip(axes, fits.items(), strict=True):
 # %%
 # Is the difference real?
 # -----------------------
-# The test takes the spectra to be independent. If several came from one batch of
-# beans, they would have to be named in ``groups``; this data set does not say.
+# The permutation test assumes that the spectra are independent. If several came from
+# one bag of beans, we would have to pass the bags as ``groups``. This data set does not
+# say whether they did.
 result = diproperm(model, X, y, random_state=0)
 print(f"p = {result.pvalue:.3f}, z = {result.z_score:.1f}")
 _ = PermutationDisplay.from_result(result)
@@ -62,22 +65,24 @@ _ = PermutationDisplay.from_result(result)
 # %%
 # Which channels carry it?
 # ------------------------
+# The ranking lists the channels by their weight, and says how often each is among the
+# best 50 when the model is refitted on half of the samples.
 ranking = rank_features(model, X, y, top_k=50, random_state=0)
 print(ranking.head().round(3).to_string())
 _ = FeatureRankingDisplay.from_result(ranking, n_features=15)
 
 # %%
-# Neighbouring channels are nearly copies of each other, so read the list as bands.
-_, ax = plt.subplots(figsize=(10, 3), layout="constrained")
-ax.plot(ranking.loc[X.columns, "top_k_frequency"].to_numpy())
-_ = ax.set(xlabel="Channel", ylabel="Share in the top 50")
+# Neighbouring channels are nearly copies of each other, so the weights are easier to
+# read along the spectrum, where they form bands.
+_ = WeightDisplay.from_estimator(model, X, y)
 
 # %%
 # Does the theory apply?
 # ----------------------
-# No: a few factors make up the noise of these spectra. The test above does not depend
-# on the theory, but its predicted angle and thresholds do. The factors also swamp the
-# plain distance between the class means; DWD found a direction that avoids them.
+# It does not, because a few common factors make up most of the noise in these spectra.
+# The test above is valid all the same, but the angle and the thresholds that the theory
+# predicts are not. The factors also swamp the plain distance between the class means.
+# DWD separates the classes because it found a direction that avoids the factors.
 report = diagnose_geometry(model[0].transform(X), y)
 print(report)
 _ = GeometryDisplay.from_result(report)
@@ -85,7 +90,8 @@ _ = GeometryDisplay.from_result(report)
 # %%
 # All three origins
 # -----------------
-# The map puts every class in one plane, from held-out scores.
+# The test works for any number of classes, and the map draws them all in one plane,
+# from their held-out scores.
 model.fit(spectra, origins)
 print(f"p = {diproperm(model, spectra, origins, random_state=0).pvalue:.3f}")
 ProjectionDisplay.from_estimator(model, spectra, origins, kind="map")

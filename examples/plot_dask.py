@@ -2,9 +2,10 @@
 Data that does not fit one machine
 ==================================
 
-The classifiers take a Dask array as they take any other. Each worker reduces its own
-chunks, and only the n × n Gram matrix and vectors of length d come back. Here the
-cluster is two processes on this machine.
+The classifiers accept a Dask array like any other array. Each worker processes its own
+chunks, and sends back only a small matrix with a row and a column for each sample, and
+a few vectors with an entry for each feature. In this example, the cluster consists of
+two processes on your own machine.
 """
 
 # %%
@@ -18,7 +19,7 @@ from skhdlss.inspection import diproperm
 
 
 def draw(n_rows, seed):
-    """Lazy noise with a faint shift in every column, in chunks of whole columns."""
+    """Make noise with a faint shift in every column, in chunks of whole columns."""
     y = np.arange(n_rows) % 2
     noise = da.random.default_rng(seed).standard_normal(
         (n_rows, 200_000), chunks=(-1, 25_000), dtype=np.float32
@@ -27,9 +28,9 @@ def draw(n_rows, seed):
 
 
 # %%
-# A fit reads the array a few times, so persist one that is costly to make. ``n_jobs``
-# sends permutations, or the repeats of a study, to the same cluster through joblib.
-# The worker processes import this file, hence the guard.
+# A fit reads the array a few times, so we persist it in the workers' memory. Inside
+# ``parallel_config``, ``n_jobs`` sends the permutations of a test to the same cluster.
+# The worker processes import this file, so the work must be under the ``if`` below.
 
 if __name__ == "__main__":
     cluster = LocalCluster(

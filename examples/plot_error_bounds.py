@@ -2,19 +2,20 @@
 Error bounds beside simulated errors
 ====================================
 
-Duarte Silva gives two asymptotic bounds on the error of linear discriminant analysis
-with a simplified covariance, and leaves their numerical study to future work. Here
-both stand beside the errors of :class:`~skhdlss.NaiveBayesLDA` and
-:class:`~skhdlss.FactorModelLDA`, for three covariances and for equal and unequal
-classes. The :ref:`user guide <bounds_at_finite_n>` reads the results.
+Duarte Silva gives two bounds on the error of a linear discriminant analysis that
+simplifies the covariance of the features. They hold in the limit of many rows and
+features, and the paper leaves their numerical study to future work. This example
+compares them with the simulated errors of :class:`~skhdlss.NaiveBayesLDA` and
+:class:`~skhdlss.FactorModelLDA`, for three kinds of noise and for equal and unequal
+classes. The :ref:`user guide <bounds_at_finite_n>` discusses the results.
 """
 
 # %%
 # Populations and rules
 # ---------------------
-# The first kind of bound assumes that the mean difference is known. To give a rule the
-# true means and leave it only the covariance to estimate, each class of its sample is
-# moved onto its true mean.
+# The first kind of bound assumes that the class means are known. To simulate that, we
+# move each class of a sample onto its true mean, so that the rule has only the
+# covariance left to estimate.
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -41,9 +42,10 @@ designs = [(10, 10), (30, 30), (150, 150), (20, 40), (40, 20)]
 # %%
 # Bounds and simulations
 # ----------------------
-# There are 500 features, 23 of them informative. Each error is exact for its fit, and
-# is the error on the positive class: the smaller class at 20 + 40 rows, and the larger
-# at 40 + 20. The signal has length 3 for the first kind and 5 for the second.
+# There are 500 features, of which 23 differ between the classes. For each fit we
+# compute the exact error on the positive class, which is the smaller class with 20 + 40
+# rows and the larger with 40 + 20. The signal has length 3 for the first kind of bound,
+# and 5 for the second.
 
 
 def compare(kind, population, name, n_positive, n_negative):
@@ -92,10 +94,10 @@ for kind in kinds:
 # %%
 # Where they are tight, loose or broken
 # -------------------------------------
-# A bound holds where the dot lies under the bar of its colour. Where the rule's model
-# of the covariance is right, the bound is the limit of the error, and the error of
-# estimating the covariance breaks it at small sample sizes. Where the model is wrong,
-# the bound holds with room to spare.
+# A bound holds where the dot lies under the bar of the same colour. If a rule's model
+# of the covariance is right, its error tends to the bound as the sample grows. In small
+# samples the error is above the bound, because the covariance is poorly estimated. If
+# the model is wrong, the bound holds with room to spare.
 figure, axes = plt.subplots(2, 3, figsize=(12, 7), sharey="row", layout="constrained")
 panels = table.groupby(["kind", "noise"], sort=False)
 for ax, ((kind, name), panel) in zip(axes.flat, panels, strict=True):

@@ -2,11 +2,13 @@
 A Kaggle-style task
 ===================
 
-A labelled table and an unlabelled one come in as data frames, and a table of
-probabilities goes out. There is nothing to scale and nothing to tune.
+In a prediction contest you get one table with labels and one without, and you hand in
+a probability for each row of the second. ``AutoDiscriminant`` needs no scaling and no
+tuning for that.
 
-The data is simulated, so that the estimate can be checked at the end: 80 training rows
-in unequal classes, and 3,000 features with common factors and a sparse signal.
+The data is simulated, so that we can check the cross-validated estimate at the end.
+There are 80 training rows in two unequal classes, and 3,000 correlated features, of
+which only a few differ between the classes.
 """
 
 # %%
@@ -41,10 +43,10 @@ train, test = draw_table(30, 50), draw_table(300, 500)
 target, answers = train.pop("target"), test.pop("target")
 
 # %%
-# Probabilities out
-# -----------------
-# The test table has the training table's mix of classes, hence the priors.
-# ``submission.to_csv("submission.csv")`` would write the result.
+# Predict the probabilities
+# -------------------------
+# The test table has the same mix of classes as the training table, so we ask for
+# empirical priors. ``submission.to_csv("submission.csv")`` would write the result.
 model = AutoDiscriminant(priors="empirical").fit(train, target)
 submission = pd.DataFrame({"target": model.predict_proba(test)[:, 1]}, test.index)
 submission.head()
@@ -52,8 +54,8 @@ submission.head()
 # %%
 # Would a search do better?
 # -------------------------
-# The best score of a search flatters it, because it is the best of many. The comparison
-# repeats the whole search inside each of its folds, so it does not.
+# The best score of a search is too good, because it is the best of many. The comparison
+# avoids that bias by repeating the whole search inside each of its folds.
 options = {"intercept_rule": "held_out", "priors": "empirical"}
 search = GridSearchCV(
     Pipeline([("scale", StandardScaler()), ("classify", DWD())]),
@@ -70,6 +72,7 @@ print(compare_classifiers(models, train, target, random_state=0))
 # %%
 # The leader board
 # ----------------
+# The true labels of the test table show how good the estimate for the blend was.
 print(f"Test AUC      {roc_auc_score(answers, submission['target']):.3f}")
 print(f"Test log loss {log_loss(answers, submission['target']):.3f}")
 _ = ProjectionDisplay.from_estimator(model, train, target, X_test=test, y_test=answers)

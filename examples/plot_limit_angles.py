@@ -2,16 +2,16 @@
 Four classifiers, one limit
 ===========================
 
-As the dimension :math:`d` grows, the mean difference, the SVM, DWD and maximal data
-piling all tend to the same angle from the true mean difference. This example redraws
-Figures 2, 3 and 4 of Bolivar-Cime and Cordova-Rodriguez, with 100 repeats for their
-500. ``python -m benchmarks.study`` runs all 500.
+As the number of features :math:`d` grows, the mean difference, the SVM, DWD and maximal
+data piling all tend to the same angle from the true mean difference. This example
+redraws Figures 2, 3 and 4 of Bolivar-Cime and Cordova-Rodriguez. It uses 100 repeats
+where the paper has 500; ``python -m benchmarks.study`` runs all 500.
 """
 
 # %%
 # The study
 # ---------
-# Each sample has 20 + 20 rows with the paper's quadratic noise, and DWD has its
+# Each sample has 20 rows of each class, with the paper's quadratic noise. DWD uses its
 # published penalty.
 import warnings
 
@@ -57,23 +57,25 @@ with warnings.catch_warnings(action="ignore", category=InseparableWarning):
 # %%
 # Figure 2: a signal in one feature
 # ---------------------------------
-# The signal has length :math:`d^\delta`. The angle tends to a right angle for
-# δ = 0.2, to 0.4205 for δ = 0.5, and to 0 for δ = 0.8. The first and last limits are
-# far off at d = 2,000, but the same formula at that dimension's signal strength
-# (dotted) already follows the mean difference closely.
+# The signal has length :math:`d^\delta`. The angle tends to a right angle for δ = 0.2,
+# to 0.4205 radians for δ = 0.5, and to 0 for δ = 0.8. The first and the last of these
+# limits are still far away at d = 2,000. The dotted line puts each dimension's own
+# signal strength into the same formula, and it follows the mean difference closely.
 StudyDisplay.from_results(results.query("signal == 'spike'"))
 
 # %%
 # Figure 3: a signal in every feature
 # -----------------------------------
-# The limits are 0.7297, 0.4205 and 0.0447. Data piling is worst at d = 30, the
-# dimension nearest the 40 rows, where it inverts an almost singular scatter matrix.
+# The three limits are 0.7297, 0.4205 and 0.0447 radians. Data piling is worst at
+# d = 30, which is the dimension nearest to the 40 rows. There it has to invert a matrix
+# that is almost singular.
 StudyDisplay.from_results(results.query("signal == 'dense'"))
 
 # %%
 # Figure 4: errors
 # ----------------
-# The error on 100 + 100 new rows vanishes although the angle doesn't.
+# The error is counted on 100 new rows of each class. It falls to zero, although the
+# angle does not.
 StudyDisplay.from_results(
     results.query("signal == 'dense' and c < 10"), metric="balanced_error"
 )
@@ -84,7 +86,7 @@ plt.show()
 # -------------------
 # With fewer features than rows, a sample may have no separating hyperplane. No such
 # sample is dropped: the SVM fits a squared-hinge soft margin to it and sets
-# ``separable_ = False``. This is the share of samples that were separable.
+# ``separable_ = False``. The table gives the share of samples that were separable.
 svm = results.query("estimator == 'SVM'").astype({"separable": float})
 print(f"Separable share of {svm['repeat'].nunique()} samples")
 print(svm.pivot_table("separable", "population", "n_features", sort=False))

@@ -2,12 +2,12 @@
 From 6,000 genes to a panel of twelve
 =====================================
 
-A lab can assay a dozen genes, not thousands. This example goes from a wide data frame
-to a signature, and to a model that scores new patients from those genes alone. The
-:ref:`user guide <signature>` explains each step.
+A clinical laboratory can assay a dozen genes, but not thousands. This example goes from
+a wide data frame to a signature, and then to a model that scores new patients from
+those genes alone. The :ref:`user guide <signature>` explains each step.
 
-The read counts are simulated, so that the answer can be checked: each of three subtypes
-raises four genes, which are named after it.
+The read counts are simulated, so that we can check the answer. There are three subtypes
+of a tumour, and each raises the expression of four genes, which are named after it.
 """
 
 # %%
@@ -40,25 +40,29 @@ counts, subtype = draw_patients(120)
 # %%
 # The signature
 # -------------
-# ``fold_share`` says how often a gene was chosen again without a fifth of the patients.
+# The table says in which subtypes each gene is up or down. ``fold_share`` is the share
+# of the folds that chose the gene again without a fifth of the patients.
 model = SignatureClassifier(n_features=12).fit(counts, subtype)
 table = model.signature_table()
 print(table.filter(regex="importance|share|direction").round(2).to_string())
 
 # %%
-# The left panel shows what other sizes would give.
-_ = SignatureDisplay.from_estimator(model)
+# The left panel shows the error that signatures of other sizes would have. The right
+# panel shows the chosen genes in every patient.
+_ = SignatureDisplay.from_estimator(model, counts, subtype)
 
 # %%
 # Is anything lost?
 # -----------------
+# Cross-validation compares the signature with a model that uses every gene.
 models = {"12 genes": model, "All genes": AutoDiscriminant()}
 print(compare_classifiers(models, counts, subtype, random_state=0))
 
 # %%
 # The panel
 # ---------
-# It takes the twelve columns and gives the full model's probabilities.
+# The fitted model still expects all 6,000 columns. ``to_panel`` makes a small copy that
+# takes only the twelve, and gives the same probabilities.
 panel = to_panel(model)
 new_counts, new_subtype = draw_patients(300)
 assayed = new_counts[model.selected_names_]

@@ -2,10 +2,12 @@ r"""
 When the smaller class is lost
 ==============================
 
-With unequal classes and many features, a classifier either gets every new row right
-or sends every one to the larger class. Which it does depends on whether the signal
-strength :math:`c = \|v\|/\sqrt{d}` passes a threshold, and DWD's threshold is higher
-than the others' (Theorems 4.1 and 4.2 of Bolivar-Cime and Cordova-Rodriguez).
+With unequal classes and very many features, a classifier either gets every new row
+right, or assigns every new row to the larger class. Which of the two happens depends on
+whether the signal strength :math:`c = \|v\|/\sqrt{d}` is above a threshold. Here
+:math:`v` is the true difference between the class means, and :math:`d` is the number of
+features. DWD's threshold is higher than that of the other three methods (Theorems 4.1
+and 4.2 of Bolivar-Cime and Cordova-Rodriguez).
 """
 
 # %%
@@ -28,9 +30,9 @@ print(f"Mean difference, SVM and data piling: {low:.3f}. DWD: {high:.3f}.")
 # %%
 # Errors on both sides of them
 # ----------------------------
-# The noise is Gaussian, so each fit's error is exact. The steps sharpen as the
-# dimension grows, and the mean difference, the SVM and data piling come to lie on one
-# line. In the shaded band DWD alone fails.
+# The noise is Gaussian, so the error of each fit can be computed exactly. With more
+# features the curves become steeper, and those of the mean difference, the SVM and data
+# piling come to coincide. In the shaded band between the thresholds, DWD alone fails.
 methods = {
     "Mean difference": MeanDifference(),
     "SVM": HardMarginSVM(),
@@ -51,7 +53,8 @@ for ax in display.axes_:
 plt.show()
 
 # %%
-# The direction is not at fault: the same DWD with ``intercept_rule="held_out"`` finds
-# the smaller class on both sides of both thresholds. Under the standard intercepts the
-# larger class is almost never misclassified:
+# The fault lies in the intercept and not in the direction, since the same DWD with
+# ``intercept_rule="held_out"`` finds the smaller class on both sides of the thresholds.
+# The table gives the error on the larger class, which the standard intercepts almost
+# never misclassify.
 print(results.pivot_table("error_negative", "estimator", "population").round(4))
