@@ -7,6 +7,7 @@ columns; its rows for the top m are then their working covariance Σ_R.
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -151,8 +152,7 @@ def _spectra(
 
     gram, core = np.zeros((n_rows, n_rows)), np.eye(len(model.loadings))
     cross = np.zeros((len(model.loadings), n_rows))
-    many = grid[len(few) :]
-    for start, count in zip(np.r_[0, many], many, strict=True):
+    for start, count in pairwise([0, *grid[len(few) :]]):
         columns = np.sort(order[start:count])
         scales = model.specific[columns] ** -0.5
         added = residuals.take(columns, scales)
