@@ -1,7 +1,7 @@
 """The estimators. Their module paths and attribute names are stored in pickles."""
 
 from ._auto import AutoDiscriminant
-from ._base import BaseClassifier, plan_of
+from ._base import BaseClassifier, plan_of, with_constructor
 from ._data_piling import MaximalDataPiling
 from ._docs import shared_docs
 from ._dwd import DWD

@@ -1,7 +1,9 @@
 """The base of the six, which fits a rule through the engine."""
 
 from abc import abstractmethod
-from typing import Any, Self
+from annotationlib import get_annotations
+from dataclasses import make_dataclass
+from typing import Any, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,30 +18,36 @@ from ._docs import shared_docs
 from ._scoring import Classifier
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def with_constructor(cls: Any) -> Any:
+    """Make a class's annotated attributes, and its base's, its keyword parameters.
+
+    Only a dataclass's constructor is borrowed. `dask.compute` rebuilds a real dataclass
+    from its fields, so it would turn a fitted model into an unfitted one.
+    """
+    cls._parameters = types = getattr(cls, "_parameters", {}) | get_annotations(cls)
+    fields = [(name, types[name], getattr(cls, name)) for name in types]
+    cls.__init__ = vars(make_dataclass(cls.__name__, fields, kw_only=True))["__init__"]
+    return cls
+
+
+@with_constructor
 class BaseClassifier(Classifier):
     """A subclass turns its parameters into a rule, and the fit into its attributes."""
 
-    _intercept_rules: tuple[str, ...] = ("standard", "held_out")
-
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
+    intercept_rule: str = "standard"
+    priors: str | ArrayLike = "uniform"
+    selection: int | str | None = None
+    cv: Any = None
+    _has_correction = False  # Whether the method has a published bias correction.
 
     @abstractmethod
     def _rule(self) -> Rule:
         """Check the method's own parameters, and return its rule."""
 
     def _plan(self) -> Plan:
-        check_parameter("intercept_rule", self.intercept_rule, self._intercept_rules)
+        rules = ["standard", *["corrected"] * self._has_correction, "held_out"]
+        check_parameter("intercept_rule", self.intercept_rule, rules)
         options = self.intercept_rule, self.priors, self.selection, self.cv
         return Plan(self._rule(), *options)
 

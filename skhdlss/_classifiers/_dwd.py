@@ -1,13 +1,12 @@
 """Distance-weighted discrimination."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._fitting import SAFE_KNEE, DistanceWeighted, Problem
 from .._utils import Array, check_parameter
+from ._base import with_constructor
 from ._docs import shared_docs
 from ._geometric import IterativeClassifier
 
@@ -17,11 +16,12 @@ _NAMED_KNEES = {"auto": 1e-4, "marron": 0.1}
 FLEXIBLE_KERNELS = "rbf", "poly"
 
 
+@with_constructor
 class BaseDWD(IterativeClassifier):
     """What DWD and its tuned form share: weights, and a path over knees."""
 
-    q: float
-    class_weight: dict[Any, float] | str | None
+    q: float = 1.0
+    class_weight: dict[Any, float] | str | None = None
 
     def _path(self, values: Any, is_relative: bool) -> DistanceWeighted:
         """Return the rule for some penalties, or for knees relative to the distance."""
@@ -38,6 +38,7 @@ class BaseDWD(IterativeClassifier):
 
 
 @shared_docs
+@with_constructor
 class DWD(BaseDWD):
     """Distance-weighted discrimination.
 
@@ -90,38 +91,7 @@ class DWD(BaseDWD):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        C: float | str = "auto",
-        q: float = 1.0,
-        class_weight: dict[Any, float] | str | None = None,
-        solver: str = "auto",
-        tol: float = 1e-9,
-        max_iter: int = 200,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.C = C
-        self.q = q
-        self.class_weight = class_weight
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
+    C: float | str = "auto"
 
     def _rule(self) -> DistanceWeighted:
         check_parameter("C", self.C, _NAMED_KNEES, real_above=0)

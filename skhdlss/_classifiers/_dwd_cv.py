@@ -8,7 +8,6 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
@@ -16,11 +15,13 @@ from .. import _fitting as engine
 from .._data import widen
 from .._fitting import Plan, Problem, Tuned
 from .._utils import Array, check_count, check_parameter
+from ._base import with_constructor
 from ._docs import shared_docs
 from ._dwd import FLEXIBLE_KERNELS, BaseDWD
 
 
 @shared_docs
+@with_constructor
 class DWDCV(BaseDWD):
     """Distance-weighted discrimination, with C chosen by held-out scores.
 
@@ -71,42 +72,9 @@ class DWDCV(BaseDWD):
     ((10,), True)
     """
 
-    def __init__(
-        self,
-        *,
-        Cs: Any = 20,
-        scoring: str | Callable[..., float] | None = "neg_log_loss",
-        n_jobs: int | None = None,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        q: float = 1.0,
-        class_weight: dict[Any, float] | str | None = None,
-        solver: str = "auto",
-        tol: float = 1e-9,
-        max_iter: int = 200,
-    ) -> None:
-        self.Cs = Cs
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.q = q
-        self.class_weight = class_weight
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
+    Cs: Any = 20
+    scoring: str | Callable[..., float] | None = "neg_log_loss"
+    n_jobs: int | None = None
 
     def _rule(self) -> Tuned:
         longer = None
@@ -123,10 +91,8 @@ class DWDCV(BaseDWD):
             for penalty in np.asarray(self.Cs).tolist():
                 check_parameter("Cs", penalty, real_above=0)
             path = self._path(np.sort(self.Cs), is_relative=False)
-        merit = partial(_merit, get_scorer(self.scoring) or _accuracy)
-        return Tuned(
-            path, merit, round(2 / 3 * (len(path.knees) - 1)), path.settings, longer
-        )
+        scorer = get_scorer("accuracy" if self.scoring is None else self.scoring)
+        return Tuned(path, partial(_merit, scorer), path.settings, longer)
 
     def _plan(self) -> Plan:
         return replace(super()._plan(), n_jobs=self.n_jobs)
@@ -138,10 +104,6 @@ class DWDCV(BaseDWD):
         self.scores_, self.C_ = fit.merits, float(self.Cs_[fit.best])
 
 
-def _accuracy(model: Any, X: Array, y: Array, sample_weight: Any = None) -> float:
-    return model.score(X, y, sample_weight)
-
-
 def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
     """Apply a scorer to the held-out results of all rows; NaN if a class has none."""
     calibration = engine.calibrate_rule(fit.problem, held_out.copy(), fit.at_means())
@@ -149,10 +111,8 @@ def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
     labels = fit.problem.sample.given.take(known)
     if not labels.counts.all():
         return np.nan
-    scores, y = (
-        engine.by_row(calibration.held_out[:, known]),
-        labels.classes[labels.codes],
-    )
+    scores = engine.by_row(calibration.held_out[:, known])
+    y = labels.classes[labels.codes]
     stand_in = _Candidate(fit, calibration)
     if not np.ptp(labels.weights):
         return scorer(stand_in, scores, y)

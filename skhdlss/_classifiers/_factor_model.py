@@ -3,16 +3,16 @@
 import warnings
 from typing import Any
 
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .._fitting import FactorDiscriminant, Problem
 from .._utils import Array
-from ._base import BaseLDA
+from ._base import BaseLDA, with_constructor
 from ._docs import shared_docs
 
 
 @shared_docs
+@with_constructor
 class FactorModelLDA(BaseLDA):
     """Linear discriminant analysis whose correlations come from a few common factors.
 
@@ -62,20 +62,7 @@ class FactorModelLDA(BaseLDA):
     2
     """
 
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        n_factors: int | str = "auto",
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.n_factors = n_factors
+    n_factors: int | str = "auto"
 
     def _rule(self) -> FactorDiscriminant:
         return FactorDiscriminant(self.n_factors)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
@@ -13,32 +12,17 @@ from .._fitting import Plan, Problem
 from .._linalg import Kernel
 from .._solvers import Settings
 from .._utils import Array, check_parameter
-from ._base import BaseClassifier
+from ._base import BaseClassifier, with_constructor
 
 
+@with_constructor
 class GeometricClassifier(BaseClassifier):
     """A classifier whose rule is a `SpaceRule`, and which therefore takes kernels."""
 
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
+    kernel: str | Callable[..., Any] = "linear"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
 
     def _plan(self) -> Plan:
         kernel = Kernel(self.kernel, self.gamma, self.degree, self.coef0)
@@ -74,12 +58,13 @@ class GeometricClassifier(BaseClassifier):
         return tags
 
 
+@with_constructor
 class IterativeClassifier(GeometricClassifier):
     """A geometric classifier whose solver is judged by its duality gap."""
 
-    solver: str
-    tol: float
-    max_iter: int
+    solver: str = "auto"
+    tol: float = 1e-9
+    max_iter: int = 200
 
     def _settings(self, *solvers: str) -> Settings:
         check_parameter("solver", self.solver, solvers)

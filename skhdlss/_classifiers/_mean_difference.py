@@ -48,7 +48,7 @@ class MeanDifference(GeometricClassifier):
     1.0
     """
 
-    _intercept_rules = ("standard", "corrected", "held_out")
+    _has_correction = True
 
     def _rule(self) -> NearestMean:
         return NearestMean(corrected=self.intercept_rule == "corrected")

@@ -1,14 +1,13 @@
 """The hard-margin support vector machine."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._fitting import Margin, Problem
 from .._utils import Array, check_parameter
+from ._base import with_constructor
 from ._docs import shared_docs
 from ._geometric import IterativeClassifier
 
@@ -18,6 +17,7 @@ class InseparableWarning(UserWarning):
 
 
 @shared_docs
+@with_constructor
 class HardMarginSVM(IterativeClassifier):
     """Separate the classes by the hyperplane with the widest margin.
 
@@ -76,36 +76,9 @@ class HardMarginSVM(IterativeClassifier):
     (2.0, array([0, 1]))
     """
 
-    _intercept_rules = ("standard", "corrected", "held_out")
-
-    def __init__(
-        self,
-        *,
-        intercept_rule: str = "standard",
-        priors: str | ArrayLike = "uniform",
-        selection: int | str | None = None,
-        cv: Any = None,
-        kernel: str | Callable[..., Any] = "linear",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        solver: str = "auto",
-        on_inseparable: str = "warn",
-        tol: float = 1e-7,
-        max_iter: int = 200,
-    ) -> None:
-        self.intercept_rule = intercept_rule
-        self.priors = priors
-        self.selection = selection
-        self.cv = cv
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.solver = solver
-        self.on_inseparable = on_inseparable
-        self.tol = tol
-        self.max_iter = max_iter
+    on_inseparable: str = "warn"
+    tol: float = 1e-7
+    _has_correction = True
 
     def _rule(self) -> Margin:
         check_parameter("on_inseparable", self.on_inseparable, ["warn", "raise"])

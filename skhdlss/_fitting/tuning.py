@@ -28,14 +28,12 @@ class TunedFit(SpaceFit):
 class Tuned(Rule):
     """The first of the best candidates of a path.
 
-    `merit` takes a candidate and its held-out scores. If it gives only NaN, the
-    candidate is the one numbered `default`. `longer_path` takes over if the last
-    candidate is still held back by its penalty.
+    `merit` takes a candidate and its held-out scores. `longer_path` takes over if the
+    last candidate is still held back by its penalty.
     """
 
     path: SpaceRule
     merit: Callable[[SpaceFit, Array], float]
-    default: int
     settings: Settings
     longer_path: SpaceRule | None = None
     has_closed_form = is_tuned = True
@@ -48,7 +46,7 @@ class Tuned(Rule):
         held_out = np.split(held_out_scores(problem, path, self.path), len(candidates))
         fits = [replace(path, solution=solution) for solution in candidates]
         merits = np.array(list(map(self.merit, fits, held_out, strict=True)))
-        best = self.default
+        best = round(2 / 3 * (len(fits) - 1))  # If no candidate can be judged.
         if not np.isnan(merits).all():
             top = np.nanmax(merits)
             best = int(np.argmax(merits >= top - _TIE * abs(top)))
