@@ -6,19 +6,27 @@ BIN := .venv/bin
 demo: .venv/has-demo
 	MPLBACKEND=Agg $(BIN)/python examples/plot_a_first_study.py
 
-test: .venv/has-test
-	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
+# imbalanced-learn and skl2onnx hold scikit-learn back, so the tests that use them have
+# an environment of their own.
+NEIGHBOURS := tests/neighbours doc/guide/export.rst
+PYTEST := -m pytest --numprocesses=auto --dist=worksteal $(addprefix --ignore=,$(NEIGHBOURS))
+
+test: .venv/has-test .venv-neighbours/has-all
+	$(BIN)/python $(PYTEST)
+	.venv-neighbours/bin/python -m pytest $(NEIGHBOURS)
+
+.venv-neighbours/has-all: pyproject.toml
+	$(PYTHON) -m venv .venv-neighbours
+	.venv-neighbours/bin/python -m pip install --quiet --editable ".[neighbours]"
+	touch $@
 
 # The tests on the oldest versions that pyproject.toml allows, and on the newest.
 test-versions: test-lowest-direct test-highest
 
-# imbalanced-learn holds scikit-learn back, so it is tested with the oldest versions.
-test-lowest-direct: EXTRAS := ,samplers
-
 test-%: .venv/has-versions
 	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv-$*
-	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test$(EXTRAS)]"
-	.venv-$*/bin/python -m pytest --numprocesses=auto --dist=worksteal
+	$(BIN)/uv pip install --quiet --python .venv-$* --resolution $* --editable ".[test]"
+	.venv-$*/bin/python $(PYTEST)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from skhdlss import DWD, DWDCV, FactorModelLDA, MeanDifference, NaiveBayesLDA
 from skhdlss.feature_selection import SelectFAIR
 from skhdlss.inspection import diproperm, rank_features
-from skhdlss.metrics import angle_to_truth, linear_direction, make_angle_scorer
+from skhdlss.metrics import angle_to_truth, make_angle_scorer
 from skhdlss.plot import ProjectionDisplay
 from tests.helpers import SIX, assert_close, classes, traced
 
@@ -147,14 +147,6 @@ def test_other_containers_work_or_are_named(kind, wide):
                 da.from_array(X).map_blocks(sparse.csr_matrix, meta=meta, dtype=float),
                 y,
             )
-
-
-def test_a_sampler_has_no_part_in_the_direction():
-    reason = "needs imbalanced-learn, which `make test-versions` installs"
-    imblearn = pytest.importorskip("imblearn", reason=reason)
-    steps = StandardScaler(), imblearn.over_sampling.SMOTE(random_state=0), DWD()
-    model = imblearn.pipeline.make_pipeline(*steps).fit(*classes([32, 8], 100))
-    assert_close(linear_direction(model), model[-1].coef_[0] / model[0].scale_)
 
 
 def test_a_shuffling_splitter_is_seeded(wide):

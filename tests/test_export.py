@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from onnxruntime import InferenceSession
-from skl2onnx import to_onnx
 from sklearn import preprocessing
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -102,7 +100,7 @@ def test_a_model_without_a_panel_says_why(model, message, wide):
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("model", LINEAR, ids=name)
-def test_an_exported_model_agrees_in_scikit_learn_and_in_onnx(model, n_classes):
+def test_an_exported_model_agrees_in_scikit_learn(model, n_classes):
     X, y, new = table(n_classes, 200)
     model = clone(model).fit(X, y)
     stored = pickle.dumps(exported := to_logistic_regression(model))
@@ -110,13 +108,6 @@ def test_an_exported_model_agrees_in_scikit_learn_and_in_onnx(model, n_classes):
     assert_array_equal(exported.predict(new), model.predict(new))
     near = X.mean() + 0.3 * (new - X.mean())
     assert_allclose(exported.predict_proba(near), model.predict_proba(near))
-
-    values = new.to_numpy(np.float32)
-    graph = to_onnx(exported, values, options={"zipmap": False})
-    session = InferenceSession(graph.SerializeToString())
-    labels, probabilities = session.run(None, {"X": values})
-    assert_array_equal(labels, model.predict(new))
-    assert_allclose(probabilities, exported.predict_proba(new), atol=1e-4)
 
 
 @pytest.mark.parametrize(

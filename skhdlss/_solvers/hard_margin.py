@@ -25,7 +25,7 @@ _MAX_EXCHANGES, _POLISHING_EXCHANGES, _MAX_ROUNDS = 20, 5, 100
 _ON_THE_MARGIN = 1e-11
 # For held-out scores that is more generous, unless too many rows are there to pair up.
 _HOLDING, _MOST_HOLDING = 1e-7, 2000
-# A row that adds less than this share to the normal has only a rounding error's weight.
+# A row's weight that is less than this share of the largest is rounding error.
 _NO_PULL = 1e-9
 # The scores' own rounding leaves this gap for each unit of narrowness.
 _SCORE_ROUNDING = 1e-13
@@ -128,7 +128,7 @@ def _certify(space: Space, signs: Array, normal: Array, dual: Array) -> Solution
     holds &= holds.sum() <= _MOST_HOLDING
     ridge = np.where((dual != 0) | holds, 0.0, np.inf)
     # Held-out scores ask which rows pull at all, and rounding must not decide that.
-    pulls = dual**2 * space.squared_norms() > _NO_PULL**2 * space.inner(normal, normal)
+    pulls = np.abs(dual) > _NO_PULL * np.abs(dual).max()
     leave_out = ridge_leave_out(space, signs, scores, ridge, dual * pulls)
     return Solution(normal, intercept, scores, dual, leave_out, float(abs(1 - ratio)))
 

@@ -1,6 +1,7 @@
 """Structured covariance matrices that multiply, solve and draw in O(d) memory."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -18,6 +19,11 @@ class Covariance(LinearOperator, ABC):
     def __init__(self, variances: Array) -> None:
         super().__init__(np.float64, (len(variances), len(variances)))
         self.variances = variances
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # SciPy's part of the state differs between its versions, so it is made anew.
+        LinearOperator.__init__(self, state["dtype"], state["shape"])
+        self.__dict__ = state | self.__dict__
 
     @abstractmethod
     def multiply(self, rows: Array) -> Array:
