@@ -46,10 +46,9 @@ class _Selector(SelectorMixin, BaseEstimator):
         if plan.selection == "bound":
             plan.check_size(matrix.shape)
         sample = read_sample(matrix, y, sample_weight, None)
-        selection = Problem(plan, matrix, sample, X, held_out=False).selection
-        assert selection is not None
-        self.scores_ = np.nan_to_num(selection.summary.f_ratios.astype(np.float64))
-        self.selected_features_ = np.flatnonzero(selection.masks[0])
+        problem = Problem(plan, matrix, sample, X, held_out=False)
+        self.scores_ = np.nan_to_num(problem.summary.f_ratios.astype(np.float64))
+        self.selected_features_: Any = problem.columns()
         return self
 
     def transform(self, X: Any) -> Any:

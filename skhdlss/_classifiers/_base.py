@@ -19,7 +19,7 @@ from ._scoring import Classifier
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-def with_constructor(cls: Any) -> Any:
+def with_constructor[Kind: type[Any]](cls: Kind) -> Kind:
     """Make a class's annotated attributes, and its base's, its keyword parameters.
 
     Only a dataclass's constructor is borrowed. `dask.compute` rebuilds a real dataclass
@@ -128,7 +128,7 @@ class BaseLDA(BaseClassifier):
 
     def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
         super()._store(problem, fit, coef)
-        moments = problem.selection.summary if problem.selection else fit.rule
+        moments = problem.summary if self.selection else fit.rule
         self.means_, self.pooled_variances_ = moments.means, moments.variances
         self.means_ += problem.centred.origin
 

@@ -38,7 +38,9 @@ def calibrate_rule(
     labels, plan = problem.sample.given, problem.plan
     rows, shift = trusted_rows(held_out, labels), np.zeros(len(held_out))
     if plan.intercept_rule == "held_out":
-        midpoints = _midpoints(held_out[:, rows], labels.take(rows))
+        trusted = labels.take(rows)
+        own, rest = trusted.side_means(trusted.class_means(held_out[:, rows]))
+        midpoints = np.nan_to_num((own + rest) / 2)  # A side with no rows gives NaN.
         held_out -= midpoints[:, None]
         # The bias of unequal classes goes as 1/n, so smaller fits overstate it.
         shift -= midpoints * problem.folds.training_shares(problem.labels)
@@ -84,7 +86,8 @@ def calibrate(
         weights = labels.balanced if is_balanced else labels.weights
         weights = weights * ~_lost_classes(scores, labels)[labels.codes]
         weights /= weights.sum()
-        lengths = _lengths(scores)
+        cuts = row_blocks(len(rows), len(scores))
+        lengths = np.concatenate([score_lengths(scores[:, cut]) for cut in cuts])
         size, limit = float(np.sqrt(lengths**2 @ weights)), float(lengths.max())
         temperature = LEAST_TEMPERATURE / (training_size or 1.0)
         if size > _ROUNDING * training_size:
@@ -118,17 +121,6 @@ def trusted_rows(held_out: Array, labels: Labels) -> Array:
     corrupt = is_outlying(sizes[rows], known)
     is_rare = known.weights @ corrupt <= _MOST_CORRUPT * known.weights.sum()
     return rows[~corrupt] if is_rare else rows
-
-
-def _midpoints(scores: Array, labels: Labels) -> Array:
-    """Return the point midway between each score's two sides; 0 if one is empty."""
-    own, rest = labels.side_means(labels.class_means(scores))
-    return np.nan_to_num((own + rest) / 2)
-
-
-def _lengths(scores: Array) -> Array:
-    cuts = row_blocks(scores.shape[1], len(scores))
-    return np.concatenate([score_lengths(scores[:, cut]) for cut in cuts])
 
 
 def _lost_classes(scores: Array, labels: Labels) -> Array:

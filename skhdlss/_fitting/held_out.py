@@ -46,10 +46,9 @@ def _rescaling(problem: Problem, full: Array, fold: Array) -> Array:
     """
     n_scores = problem.labels.n_scores
     full, fold = (each.reshape(-1, n_scores).sum(axis=1) for each in (full, fold))
-    factors = np.divide(
-        full, fold, out=np.ones(len(full)), where=(full > 0) & (fold > 0)
-    )
-    if not problem.selection:
+    are_separated = (full > 0) & (fold > 0)
+    factors = np.divide(full, fold, out=np.ones(len(full)), where=are_separated)
+    if not problem.plan.selection:
         freedom = problem.labels.counts.sum() - problem.labels.n_classes
         is_erratic = problem.plan.rule.needs_variances and freedom <= _FEW_DEGREES
         decades = _SAME_ERRATIC_SCALE if is_erratic else _SAME_SCALE

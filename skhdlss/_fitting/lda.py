@@ -37,9 +37,8 @@ class DiagonalDiscriminant(Rule):
     needs_square, needs_variances = False, True
 
     def solve(self, problem: Problem, fold: int = 0) -> DiscriminantFit:
-        rows, selection = problem.centred, problem.selection
-        masks = selection.masks if selection else None
-        rule = _solvers.solve_diagonal(rows, problem.labels, problem.folds, masks)
+        sample = problem.centred, problem.labels, problem.folds
+        rule = _solvers.solve_diagonal(*sample, problem.masks)
         refits = [Refit(*each) for each in rule.folds]
         return DiscriminantFit(problem.kept(problem.centred, 0), rule, refits)
 
@@ -67,23 +66,22 @@ class FactorDiscriminant(Rule):
         residuals = Residuals.standardised(rows, labels, summary)
         start = _solvers.find_components(residuals, n_factors, is_fold=fold > 0)
         # The folds go first, so that only one fit's loadings are ever in memory.
-        refits = (
-            None if fold or len(problem.folds.weights) == 1 else _refits(problem, start)
-        )
+        refits = None if fold else _refits(problem, start)
         model = _solvers.fit_factor_model(start, is_fold=fold > 0)
         rule = _solvers.factor_discriminant(summary, model)
         return DiscriminantFit(rows, rule, refits, model)
 
 
 def _refits(problem: Problem, start: Components) -> list[Refit] | None:
-    if not (n_factors := start.n_factors):
+    n_fits, n_factors = len(problem.folds.weights), start.n_factors
+    if n_fits == 1:
+        return None
+    if not n_factors:
         return DiagonalDiscriminant().solve(problem).refits
-    if problem.selection or start.correlations is not None:
+    if problem.plan.selection or start.correlations is not None:
         return list(FactorDiscriminant(n_factors).refits(problem))
-    combinations = np.zeros(
-        (len(problem.folds.weights), n_factors, len(start.vectors.T))
-    )
-    for fold in range(1, len(combinations)):
+    combinations = np.zeros((n_fits, n_factors, len(start.vectors.T)))
+    for fold in range(1, n_fits):
         residuals = start.residuals.reweighted(problem.labels_of(fold))
         components = _solvers.find_components(residuals, n_factors, is_fold=True)
         combinations[fold] = components.combinations(n_factors)

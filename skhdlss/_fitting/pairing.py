@@ -59,14 +59,10 @@ def _has_partners(rows: Matrix, labels: Labels, is_kernel: bool) -> bool:
         distances = rows.dense().diagonal() - 2 * rows.dense()[queries]
     else:
         rows = rows.centred()
-        distances = rows.squared_norms() - 2 * rows.project(
-            rows.take(queries, ROWS).dense()
-        )
+        products = rows.project(rows.take(queries, ROWS).dense())
+        distances = rows.squared_norms() - 2 * products
     distances[labels.units[queries, None] == labels.units] = np.inf
-    n_across = np.count_nonzero(
-        labels.codes[distances.argmin(axis=1)] != labels.codes[queries]
-    )
-    chance = np.mean(n_rows - np.bincount(labels.codes)[labels.codes[queries]]) / (
-        n_rows - 1
-    )
+    own, nearest = labels.codes[queries], labels.codes[distances.argmin(axis=1)]
+    n_across = np.count_nonzero(nearest != own)
+    chance = np.mean(n_rows - np.bincount(labels.codes)[own]) / (n_rows - 1)
     return bool(bdtrc(n_across - 1, len(queries), chance) < _CHANCE)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _solvers
 from .._data import COLUMNS, Labels, Matrix, Sample, check_square_side, make_folds
-from .._linalg import Kernel, Space, coordinate_space, row_space
+from .._linalg import Kernel, RowParts, Space, coordinate_space, row_space, summarise
 from .._solvers import Settings, has_closed_form
 from .._utils import Array, check_parameter, map_tasks
-from .selection import Selection, select_columns
 
 
 class Refit(NamedTuple):
@@ -125,6 +125,7 @@ class Problem:
     """
 
     known_space: Space | None = None
+    masks: Array | None = None  # With a selection, the columns that each fold keeps.
 
     def __init__(
         self, plan: Plan, matrix: Matrix, sample: Sample, X: Any, held_out: bool = True
@@ -141,15 +142,32 @@ class Problem:
         self.leaves_one_out = held_out and leaves_one_out
         cv = plan.cv if held_out and not leaves_one_out else False
         self.folds = make_folds(cv, X, sample, needs_variances)
-        self.selection: Selection | None = None
         if chooses:
-            choice = plan.selection, rule.bound_factors(labels)
-            self.selection = select_columns(self.centred, labels, self.folds, *choice)
-            used = np.flatnonzero(self.selection.masks.any(axis=0))
+            self.masks = self._select_columns()
+            used = np.flatnonzero(self.masks.any(axis=0))
             if rule.needs_variances:
                 self.centred = self.centred.prefetched(used)
             else:
                 self.matrix = matrix.prefetched(used)
+
+    def _select_columns(self) -> Array:
+        """Rank the columns in each fold, and keep as many as the full fit does."""
+        labels, folds, count = self.labels, self.folds, self.plan.selection
+        n_factors = self.plan.rule.bound_factors(labels)
+        parts = RowParts(labels, folds.weights, folds.tested)
+        self.summary = summary = summarise(self.centred, parts)
+        masks = np.zeros((len(folds.weights), self.matrix.shape[1]), dtype=bool)
+        if count == "bound":
+            counts = _solvers.counts_by_bound(self.centred, labels, summary, n_factors)
+        elif count == "higher_criticism":
+            count = _solvers.count_by_higher_criticism(summary.f_ratios, summary.counts)
+        for mask, ratios in zip(masks, summary.ratios, strict=True):
+            if count == "bound":  # Each class has a count of its own.
+                for own_ratios, own_count in zip(ratios, counts, strict=True):
+                    mask[_solvers.top_columns(own_ratios, own_count)] = True
+            else:
+                mask[_solvers.take_turns(ratios, count)] = True
+        return masks
 
     def labels_of(self, fold: int) -> Labels:
         """Return a fold's labels, in which the rows that it leaves out weigh 0."""
@@ -157,7 +175,7 @@ class Problem:
 
     def columns(self, fold: int = 0) -> Array | None:
         """Return the columns that a fold keeps, or None for all."""
-        return np.flatnonzero(self.selection.masks[fold]) if self.selection else None
+        return None if self.masks is None else np.flatnonzero(self.masks[fold])
 
     def kept(self, rows: Matrix, fold: int) -> Matrix:
         """Cut rows down to the columns that a fold keeps."""
@@ -166,7 +184,7 @@ class Problem:
 
     def space(self, fold: int = 0) -> Space:
         """Return the space of the rows, which is built on first use."""
-        if fold and (self.selection or self.plan.kernel.depends_on_rows):
+        if fold and (self.plan.selection or self.plan.kernel.depends_on_rows):
             return self._make_space(fold)
         self.known_space = self.known_space or self._make_space(0)
         return self.known_space

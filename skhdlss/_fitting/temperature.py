@@ -31,9 +31,8 @@ class PlattLoss:
         own = 1 - 1 / (sizes[codes] + 2)
         if scores.shape[1] == 1:
             scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
-        self.deficits = np.subtract(
-            scores.max(axis=1, keepdims=True), scores, out=scores
-        )
+        top = scores.max(axis=1, keepdims=True)
+        self.deficits = np.subtract(top, scores, out=scores)
         own_deficits = scores[:, codes, np.arange(len(codes))]
         self.target_deficits = own * own_deficits
         if scores.shape[1] == 2:

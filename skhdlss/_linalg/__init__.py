@@ -9,6 +9,7 @@ from .coordinates import (
 )
 from .deletion import Changes, group_batches
 from .factorisations import eigenpairs, eigenvalues, ritz_pairs, whiten
+from .gram import GramSpace
 from .hull import fit_hull, squared_distances
 from .kernels import Kernel
 from .least_squares import fit_least_squares

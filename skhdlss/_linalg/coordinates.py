@@ -7,7 +7,6 @@ import numpy as np
 from .._data import ROWS, Labels, Matrix, wrap
 from .._utils import TINY, Array
 from .deletion import Changes, primal_changes
-from .factorisations import eigenpairs, eigenvalues
 from .gram import GramSpace
 from .space import Space, check_scale
 from .systems import CoordinateSystem
@@ -116,40 +115,6 @@ class CoordinateSpace(Space):
     def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
         return vectors, intercepts - vectors @ self.rows.origin
 
-    def pairwise(self, labels: Labels) -> tuple[GramSpace, Labels]:
-        """Return the rows, or some that stand for them, with all their products."""
-        rows = np.arange(self.n_rows)
-        if self.n_rows > _MAX_EXACT_ROWS:
-            rows, labels = self._representatives(labels)
-        products = self.blocks(rows[None])[0]
-        return GramSpace.from_products(products, labels.weights), labels
-
-    def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
-        each = np.array([self._scatter(1.0 * members) for members in labels.members])
-        return np.einsum("kij,lij->kl", each, each), eigenvalues(each.sum(axis=0))
-
-    def component_across(self, normal: Array) -> Array:
-        scatter = self._scatter(np.ones(self.n_rows))
-        scatter -= np.outer(scatter @ normal, normal)
-        return eigenpairs(scatter - np.outer(normal, normal @ scatter), 1)[1][0]
-
-    def _scatter(self, weights: Array) -> Array:
-        total = self.combine(weights)
-        return self.rows.scatter(weights) - np.outer(total, total) / weights.sum()
-
-    def _representatives(self, labels: Labels) -> tuple[Array, Labels]:
-        """Pick each class's rows at even quantiles of their distance from the mean."""
-        distances = self.distances_from(labels.weights / labels.weights.sum())
-        size = max(1, _SAMPLED_ROWS // labels.n_classes)
-        quantiles, picks = (np.arange(size) + 0.5) / size, []
-        for members in labels.members:
-            rows = np.flatnonzero(members)
-            rows = rows[np.argsort(distances[rows])]
-            reached = np.cumsum(labels.weights[rows])
-            picks.append(rows[np.searchsorted(reached, quantiles * reached[-1])])
-        rows = np.concatenate(picks)
-        return rows, labels.take(rows).reweighted(np.repeat(labels.counts, size))
-
     @cached_property
     def _unpenalised(self) -> CoordinateSystem:
         return CoordinateSystem(self.rows, np.ones(self.n_rows), penalised=False)
@@ -192,7 +157,10 @@ def median_distance(space: Space, labels: Labels) -> float:
     represented by about 1,000 of them, whatever their order.
     """
     if isinstance(space, CoordinateSpace):
-        space, labels = space.pairwise(labels)
+        rows = np.arange(space.n_rows)
+        if space.n_rows > _MAX_EXACT_ROWS:
+            rows, labels = _representatives(space, labels)
+        space = GramSpace.from_products(space.blocks(rows[None])[0], labels.weights)
     assert isinstance(space, GramSpace)
     weights, between = labels.weights, labels.codes[:, None] < labels.codes
     squares = space.squared_distances[between]
@@ -208,3 +176,17 @@ def median_distance(space: Space, labels: Labels) -> float:
     if high <= space.resolution:  # Most pairs are one point under two labels.
         return float(np.sqrt(2 * space.scale))
     return float(max(low, 0.0) ** 0.5 + high**0.5) / 2
+
+
+def _representatives(space: Space, labels: Labels) -> tuple[Array, Labels]:
+    """Pick each class's rows at even quantiles of their distance from the mean."""
+    distances = space.distances_from(labels.weights / labels.weights.sum())
+    size = max(1, _SAMPLED_ROWS // labels.n_classes)
+    quantiles, picks = (np.arange(size) + 0.5) / size, []
+    for members in labels.members:
+        rows = np.flatnonzero(members)
+        rows = rows[np.argsort(distances[rows])]
+        reached = np.cumsum(labels.weights[rows])
+        picks.append(rows[np.searchsorted(reached, quantiles * reached[-1])])
+    rows = np.concatenate(picks)
+    return rows, labels.take(rows).reweighted(np.repeat(labels.counts, size))

@@ -7,12 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.linalg import lapack
 
-from .._data import Labels, Matrix, widen
+from .._data import Matrix, widen
 from .._utils import Array, single_thread_blas
 from .deletion import Changes, dual_changes
-from .factorisations import eigenpairs, eigenvalues
 from .space import Solver, Space, check_scale
-from .systems import GramSystem, IterativeSystem
+from .systems import GramSystem, solve_roughly
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # This multiple of the scale stands for an infinite ridge, and leaves nine digits.
@@ -66,10 +65,6 @@ class GramSpace(Space):
         space.rows = rows
         return space
 
-    def with_matrix(self, matrix: Array) -> "GramSpace":
-        """Return other rows of the same scale and resolution."""
-        return GramSpace(matrix, self.scale, self.resolution)
-
     def combine(self, coefficients: Array) -> Array:
         return coefficients
 
@@ -93,18 +88,19 @@ class GramSpace(Space):
         return self.matrix[index[:, :, None], index[:, None, :]]
 
     def take(self, rows: Array) -> "GramSpace":
-        return self.with_matrix(self.matrix.take(rows, 0).take(rows, 1))
+        matrix = self.matrix.take(rows, 0).take(rows, 1)
+        return GramSpace(matrix, self.scale, self.resolution)
 
     def embed(self, vectors: Array, rows: Array) -> Array:
         return widen(vectors, rows, self.n_rows)
 
     def factor(self, ridge: Array) -> GramSystem:
-        if ridge[0] or ridge.any():
-            return GramSystem(self.matrix, ridge)
-        # Every class and every relabelling starts from the system with no ridge.
-        if "_exact" not in vars(self):
-            self._exact = GramSystem(self.matrix, ridge)
-        return self._exact
+        return GramSystem(self.matrix, ridge) if ridge.any() else self.exact_system
+
+    @cached_property
+    def exact_system(self) -> GramSystem:
+        """The system with no ridge, which all classes and all relabellings share."""
+        return GramSystem(self.matrix, np.zeros(self.n_rows))
 
     def rough_solver(self) -> Solver:
         is_iterative = self.n_rows >= _LEAST_ITERATIVE
@@ -113,7 +109,7 @@ class GramSpace(Space):
             nonlocal is_iterative
             if is_iterative:
                 with suppress(np.linalg.LinAlgError):
-                    return IterativeSystem(self.matrix, ridge).solve(vectors, totals)
+                    return solve_roughly(self.matrix, ridge, vectors * ridge)
             is_iterative = False  # The later systems would be no easier.
             return self.factor(ridge).solve(vectors, totals)
 
@@ -138,18 +134,6 @@ class GramSpace(Space):
         """Return an ordinary row and its scores, which fix intercepts in any origin."""
         row = int(np.argmin(self.outliers))
         return row, vectors @ self.matrix[row] + intercepts
-
-    def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
-        pooled = self.matrix - self.project(labels.shares)[labels.codes]
-        pooled -= (pooled @ labels.shares.T)[:, labels.codes]
-        members = labels.members.astype(np.float64)
-        return members @ pooled**2 @ members.T, eigenvalues(pooled)
-
-    def component_across(self, normal: Array) -> Array:
-        scores = self.rows.project(normal)
-        scores -= scores.mean()
-        dual = eigenpairs(self.centred() - np.outer(scores, scores), 1)[1][0]
-        return self.rows.combine(dual - dual.mean())
 
     def threads(self) -> AbstractContextManager[object]:
         return single_thread_blas(self.n_rows)

@@ -1,9 +1,7 @@
 """The least-squares fit that has least norm, in each kind of space."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -23,7 +21,7 @@ _SLIGHT_RIDGE = 1e-7
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """One fit for each target. `leave_out` takes a fit's forces, sides and groups."""
+    """One fit for each target, along the first axis of every array."""
 
     normals: Array
     intercepts: Array
@@ -31,7 +29,12 @@ class LeastSquares:
     duals: Array
     forces: Array
     system: GramSystem | CoordinateSystem
-    leave_out: Callable[[Array, Array, Array | None], Changes]
+
+    def leave_out(self, forces: Array, sides: Array, groups: Array | None) -> Changes:
+        """Return what leaving out each group does to the fit with these forces."""
+        if isinstance(self.system, GramSystem):
+            return dual_changes(self.system, forces, sides, groups)
+        return primal_changes(self.system, forces, sides, groups)
 
 
 def fit_least_squares(space: Space, targets: Array, labels: Labels) -> LeastSquares:
@@ -41,9 +44,8 @@ def fit_least_squares(space: Space, targets: Array, labels: Labels) -> LeastSqua
     system = CoordinateSystem(space.rows, weights := labels.weights, penalised=False)
     normals, intercepts = system.fit(targets)
     fitted = space.project(normals) + intercepts[:, None]
-    forces, changes = weights * (targets - fitted), partial(primal_changes, system)
-    duals = system.dual(normals)
-    return LeastSquares(normals, intercepts, fitted, duals, forces, system, changes)
+    duals, forces = system.dual(normals), weights * (targets - fitted)
+    return LeastSquares(normals, intercepts, fitted, duals, forces, system)
 
 
 def _fit_by_gram(space: GramSpace, targets: Array, labels: Labels) -> LeastSquares:
@@ -53,13 +55,10 @@ def _fit_by_gram(space: GramSpace, targets: Array, labels: Labels) -> LeastSquar
     if len(pairs):
         return _fit_merged(space, targets, labels.weights, pairs)
     with suppress(np.linalg.LinAlgError):
-        system = space.factor(np.zeros(space.n_rows))
+        system = space.exact_system
         if system.least_eigenvalue >= space.resolution:
             duals, intercepts = system.fit(targets)
-            changes = partial(dual_changes, system)
-            return LeastSquares(
-                duals, intercepts, targets, duals, duals, system, changes
-            )
+            return LeastSquares(duals, intercepts, targets, duals, duals, system)
     return _fit_singular(space, targets, labels.weights)
 
 
@@ -83,8 +82,7 @@ def _fit_singular(space: GramSpace, targets: Array, weights: Array) -> LeastSqua
     ridge = _SLIGHT_RIDGE * values[kept].min(initial=space.scale)
     system = SpectralSystem(vectors.T / np.sqrt(values * kept + ridge), ridge / weights)
     fitted, forces = projections + intercepts[:, None], system.fit(centred)[0]
-    changes = partial(dual_changes, system)
-    return LeastSquares(duals, intercepts, fitted, duals, forces, system, changes)
+    return LeastSquares(duals, intercepts, fitted, duals, forces, system)
 
 
 def _fit_merged(
@@ -98,6 +96,8 @@ def _fit_merged(
     clusters = connected_components(links, directed=False)[1]
     average = (clusters == clusters[:, None]) * weights
     average /= average.sum(axis=1, keepdims=True)
-    merged = space.with_matrix(average @ space.matrix @ average.T)
+    merged = GramSpace(
+        average @ space.matrix @ average.T, space.scale, space.resolution
+    )
     fit = _fit_singular(merged, targets, weights)
     return replace(fit, normals=fit.duals @ average, duals=fit.duals @ average)

@@ -60,7 +60,9 @@ class Residuals:
 
     def project(self, directions: Array) -> Array:
         """Return `directions @ W.T`."""
-        return self._centre(self.matrix.project(directions * self.scales))
+        values = self.matrix.project(directions * self.scales)
+        class_means = values @ self._shares.T
+        return (values - class_means[..., self.labels.codes]) * self._roots
 
     def gram(self) -> Array:
         """Return WWᵀ."""
@@ -81,7 +83,3 @@ class Residuals:
         means = self.matrix.combine(self._shares) * np.sqrt(counts)[:, None]
         scatter = self.matrix.scatter(self._weights) - means.T @ means
         return scatter * self.scales * self.scales[:, None]
-
-    def _centre(self, values: Array) -> Array:
-        class_means = values @ self._shares.T
-        return (values - class_means[..., self.labels.codes]) * self._roots

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data import Labels, Matrix
+from .._data import Matrix
 from .._utils import Array
 from .deletion import Changes
 from .outliers import is_outlying
@@ -84,14 +84,6 @@ class Space(ABC):
     @abstractmethod
     def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
         """Restate hyperplanes as coefficients and intercepts that score new rows."""
-
-    @abstractmethod
-    def scatter_products(self, labels: Labels) -> tuple[Array, Array]:
-        """Return tr(WₖWₗ) for the classes' scatters W, and the eigenvalues of ΣW."""
-
-    @abstractmethod
-    def component_across(self, normal: Array) -> Array:
-        """Return the first principal axis of the rows' parts across a unit normal."""
 
     def embed(self, vectors: Array, rows: Array) -> Array:
         """Turn vectors of `self.take(rows)` into vectors of this space."""

@@ -79,41 +79,33 @@ class GramSystem:
         return self.fit(vectors * self.ridge)
 
 
-class IterativeSystem(GramSystem):
-    """The same solved roughly, by conjugate gradients, for finite positive ridges.
+def solve_roughly(gram: Array, ridge: Array, targets: Array) -> tuple[Array, Array]:
+    """Approximate `GramSystem.fit` by conjugate gradients, for finite positive ridges.
 
     `LinAlgError` means that it would take longer than a factorisation.
     """
+    # The unknowns are scaled to a unit diagonal, and kept orthogonal to `edge`.
+    scales = (np.abs(gram.diagonal()) + ridge) ** -0.5
+    edge, most = scales / np.linalg.norm(scales), len(gram) // _ROWS_A_STEP
 
-    def __init__(self, gram: Array, ridge: Array) -> None:
-        self.gram, self.ridge = gram, ridge
-        # The unknowns are scaled to a unit diagonal, and kept orthogonal to `_edge`.
-        self._scales = (np.abs(gram.diagonal()) + ridge) ** -0.5
-        self._edge = self._scales / np.linalg.norm(self._scales)
+    def times(vector: Array) -> Array:
+        return gram @ vector + ridge * vector
 
-    def fit(self, targets: Array) -> tuple[Array, Array]:
-        """Return the vector and intercept that fit each row of `targets`."""
-        vectors = np.apply_along_axis(self._vector, -1, targets)
-        residuals = targets - np.apply_along_axis(self._times, -1, vectors)
-        return vectors, np.average(residuals, axis=-1, weights=self._scales**2)
+    def scaled(values: Array) -> Array:
+        return values * scales - edge * (edge @ (values * scales))
 
-    def _times(self, vector: Array) -> Array:
-        return self.gram @ vector + self.ridge * vector
-
-    def _scaled(self, values: Array) -> Array:
-        values = values * self._scales
-        return values - self._edge * (self._edge @ values)
-
-    def _vector(self, targets: Array) -> Array:
-        def product(unknowns: Array) -> Array:
-            return self._scaled(self._times(unknowns * self._scales))
-
-        operator = LinearOperator(self.gram.shape, product, dtype=np.float64)
-        most = len(targets) // _ROWS_A_STEP
-        found, failed = cg(operator, self._scaled(targets), rtol=_ROUGH, maxiter=most)
+    def solve(target: Array) -> Array:
+        found, failed = cg(operator, scaled(target), rtol=_ROUGH, maxiter=most)
         if failed:
             raise np.linalg.LinAlgError("Conjugate gradients did not converge.")
-        return found * self._scales
+        return found * scales
+
+    operator = LinearOperator(
+        gram.shape, lambda x: scaled(times(x * scales)), dtype="d"
+    )
+    vectors = np.apply_along_axis(solve, -1, targets)
+    residuals = targets - np.apply_along_axis(times, -1, vectors)
+    return vectors, np.average(residuals, axis=-1, weights=scales**2)
 
 
 class SpectralSystem(GramSystem):

@@ -8,7 +8,7 @@ from .batches import (
     matched,
     shrunken,
 )
-from .bound_search import counts_by_bound
+from .bound_search import counts_by_bound, second_kind_argument
 from .data_piling import solve_data_piling
 from .discriminant import (
     Discriminant,
@@ -17,7 +17,6 @@ from .discriminant import (
     solve_diagonal,
 )
 from .dwd import Loss, StiffError, solve_dwd
-from .error_bound import second_kind_argument
 from .factor_model import (
     Components,
     FactorModel,

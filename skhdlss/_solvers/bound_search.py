@@ -1,4 +1,4 @@
-"""The number of columns that minimises the second-kind error bound.
+"""The second-kind error bound, and the number of columns that minimises it.
 
 For the top m columns the bound needs s = ΔᵀΣ_R⁻¹Δ, and the trace γ and the largest
 eigenvalue of the whitened residuals' covariance. A factor model is fitted once, to all
@@ -6,7 +6,6 @@ columns; its rows for the top m are then their working covariance Σ_R.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +13,6 @@ import numpy as np
 from .._data import Labels, Matrix
 from .._linalg import ColumnSummary, Residuals, eigenpairs, eigenvalues, whiten
 from .._utils import Array
-from .error_bound import second_kind_argument
 from .factor_model import FactorModel, find_components, fit_factor_model
 from .ranking import top_columns
 
@@ -22,6 +20,27 @@ _EVERY_COUNT_UP_TO = 50
 _GRID_RATIO = 1.5
 # The relative error in a correlation. Dividing by a specific variance magnifies it.
 _ROUNDING = 1e-11
+
+
+def second_kind_argument(
+    separation: Array | float,
+    trace: Array | float,
+    largest_eigenvalue: Array | float,
+    n_own: Array | float,
+    n_other: Array | float,
+) -> Array:
+    """Return z such that 1 − Φ(z) bounds the error for a row of one class.
+
+    z = (s + γ(1/n_other − 1/n_own)) / (2 √(λmax (s + γ(1/n_own + 1/n_other))))
+
+    The rule is linear discriminant analysis with sample means and a working covariance
+    Σ_R. The separation s is ΔᵀΣ_R⁻¹Δ; the trace γ and λmax are those of Σ_R⁻¹Σ. The
+    bound is asymptotic, and an upper bound only while z is positive.
+    """
+    shift = trace * (1 / n_other - 1 / n_own)
+    noise = trace * (1 / n_other + 1 / n_own)
+    spread = np.sqrt(largest_eigenvalue * (separation + noise))
+    return np.asarray((separation + shift) / (2 * spread))
 
 
 def counts_by_bound(
@@ -33,20 +52,15 @@ def counts_by_bound(
     """
     orders = [top_columns(ratios, matrix.shape[1]) for ratios in summary.ratios[0]]
     matrix = matrix.prefetched_among(np.transpose(orders).ravel())
-    summaries = (
-        [summary]
-        if labels.n_classes == 2
-        else [summary.against_rest(code) for code in range(labels.n_classes)]
-    )
-    sides = [Labels(1 * (s > 0), labels.weights, np.arange(2)) for s in labels.signs]
-    residuals = list(
-        map(partial(Residuals.standardised, matrix), sides, summaries, strict=True)
-    )
-    along = matrix.combine(
-        np.array(list(map(_leading_component, residuals, orders, strict=True)))
-    )
-    search = partial(_best_count, n_factors)
-    return list(map(search, residuals, summaries, orders, along, strict=True))
+    searches, components = [], []
+    for code, (signs, order) in enumerate(zip(labels.signs, orders, strict=True)):
+        moments = summary if labels.n_classes == 2 else summary.against_rest(code)
+        sides = Labels(1 * (signs > 0), labels.weights, np.arange(2))
+        residuals = Residuals.standardised(matrix, sides, moments)
+        searches.append((n_factors, residuals, moments, order))
+        components.append(_leading_component(residuals, order))
+    alongs = matrix.combine(np.array(components))
+    return [_best_count(*search, alongs[code]) for code, search in enumerate(searches)]
 
 
 def _best_count(

@@ -9,7 +9,7 @@ from .._data import Labels
 from .._linalg import Space, fit_least_squares
 from .._utils import Array
 from .leave_out import net_change, typical_sides
-from .solution import Solution, side_means
+from .solution import Solution
 
 # The fit puts the class means 2R² apart, so a gap this small means that they coincide.
 _NO_GAP = 1e-14
@@ -36,6 +36,6 @@ def solve_data_piling(space: Space, labels: Labels) -> Solution:
     solution = Solution(*found, leave_out, information=information)
     if labels.n_classes > 2:
         return solution
-    low, high = side_means(fit.fitted[0], signs[0], labels.weights)
+    low, high = labels.class_means(fit.fitted)[0]
     factor = 2 / (high - low) if high - low > _NO_GAP else 0.0
     return solution.moved(-(low + high) / 2, factor)

@@ -29,14 +29,7 @@ from .._linalg import Solver, Space, as_coordinates
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import solve_cone_program
-from .solution import (
-    Settings,
-    Solution,
-    balance,
-    first_certified,
-    side_means,
-    side_shares,
-)
+from .solution import Settings, Solution, balance, first_certified, side_shares
 
 _POLISHING_STEPS = 20
 # A sum of this relative size is rounding error; one of the second is as good as none.
@@ -187,9 +180,8 @@ def _ridge_start(space: Space, solve: Solver, loss: Loss) -> tuple[Array, float]
     margins = signs * (space.project(normal) + intercept)
     # Overlapping classes do best with a short normal.
     factor, least = 1 / length, loss(margins / length, loss.knee)
-    while (
-        margins.min() < 0 and (shorter := loss(margins * factor / 2, loss.knee)) < least
-    ):
+    overlap = margins.min() < 0
+    while overlap and (shorter := loss(margins * factor / 2, loss.knee)) < least:
         factor, least = factor / 2, shorter
     return normal * factor, float(intercept * factor)
 
@@ -307,4 +299,4 @@ def _central_shift(loss: Loss, scores: Array) -> float:
     most = loss.knee - scores[signs > 0].max()
     if least > most:
         return 0.0
-    return float(np.clip(-sum(side_means(scores, signs, weights)) / 2, least, most))
+    return float(np.clip(-side_shares(signs, weights) @ scores / 2, least, most))

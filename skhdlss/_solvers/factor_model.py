@@ -4,16 +4,19 @@ The method alternates "L is the top eigenpairs of R − diag ψ" with "ψ = 1 �
 from the probabilistic principal components.
 
 For wide data R = WᵀW is never formed. An eigenvector v with eigenvalue θ is determined
-by the n numbers u = Wv, since v = Wᵀu/(θ + ψ). So a step is one pass over X that
-carries only u, and the eigenvectors of WWᵀ precondition it (Davidson's method).
+by the n numbers u = Wv, since v = Wᵀu/(θ + ψ), and its loadings are √θ v. So a step is
+one pass over X that carries only u. The eigenvectors of WWᵀ precondition it, as in
+Davidson's method.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from .._data import Labels, Matrix, Pieces, widen, wrap
+from .._data import Labels, Pieces, widen, wrap
 from .._linalg import Residuals, eigenpairs, ritz_pairs
 from .._utils import Array, check_parameter
 
@@ -218,30 +221,30 @@ class _WideSteps(FactorSteps):
     def __init__(self, start: Components) -> None:
         self.start, self.n_steps = start, 0
         values = start.values[: start.n_factors + _SPARE_VECTORS]
-        images = start.vectors[: len(values)] * np.sqrt(values[:, None])
-        strengths = np.maximum(values - start.noise, 0.0)
-        self.pairs = _Pairs(start.residuals.labels, start.n_factors, images, strengths)
+        self.images = start.vectors[: len(values)] * np.sqrt(values[:, None])  # The u.
+        self.strengths = np.maximum(values - start.noise, 0.0)  # The θ.
         self.specific = np.broadcast_to(start.noise, len(start.residuals.scales))
 
     def step(self, specific: Array) -> Array:
-        start, size = self.start, len(self.pairs.images)
-        (mapped, overlap, damped), (self.specific,) = start.residuals.matrix.map_strips(
-            self.pairs.sweep, start.residuals.scales, specific, depth=4 * size
+        start, residuals, size = self.start, self.start.residuals, len(self.images)
+        pairs = self.strengths, self.images
+        sweep = partial(_sweep, residuals.labels, start.n_factors, *pairs)
+        (mapped, overlap, damped), (self.specific,) = residuals.matrix.map_strips(
+            sweep, residuals.scales, specific, depth=4 * size
         )
         # The best eigenpairs within the span of the vectors that the pass built.
         strengths, mixing = ritz_pairs(mapped @ mapped.T - damped, overlap)
         found = len(strengths)
         outer_values, outer_vectors = start.values[size:], start.vectors[size:]
-        errors = (mixing @ (mapped - self.pairs.images)) @ outer_vectors.T
+        errors = (mixing @ (mapped - self.images)) @ outer_vectors.T
         # The power step shrinks the error along an outer eigenvector only by the ratio
         # of the eigenvalues; this adds the rest of that geometric series.
         gaps = (start.values[:found, None] - outer_values).clip(0.02 * outer_values)
         corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
         images = mixing @ mapped + corrections @ outer_vectors
         # Vectors that fell together, as where ψ is near 0, start again.
-        images = np.vstack([images, start.vectors[found:size]])
-        strengths = np.r_[strengths.clip(0), np.zeros(size - found)]
-        self.pairs = replace(self.pairs, images=images, strengths=strengths)
+        self.images = np.vstack([images, start.vectors[found:size]])
+        self.strengths = np.r_[strengths.clip(0), np.zeros(size - found)]
         self.n_steps += 1
         largest_error = np.abs(errors[: start.n_factors]).max(initial=0.0)
         self.is_still = self.n_steps > 1 and largest_error < _TOLERANCE
@@ -249,36 +252,21 @@ class _WideSteps(FactorSteps):
 
     @property
     def loadings(self) -> Array:  # type: ignore[override]
-        residuals, depth = self.start.residuals, 2 * self.start.n_factors
-        aligned = residuals.scales, self.specific
-        return residuals.matrix.map_strips(self.pairs.read, *aligned, depth=depth)[1][0]
+        loadings = self.start.residuals.combine(self.images[: self.start.n_factors])
+        for loading, strength in zip(loadings, self.strengths, strict=False):
+            loading[:] = loading * np.sqrt(strength) / (strength + self.specific)
+        return loadings
 
 
-@dataclass(frozen=True)
-class _Pairs:
-    """Eigenvalues θ and images u = Wv, with what they give on a strip of columns."""
-
-    labels: Labels
-    n_factors: int
-    images: Array
-    strengths: Array
-
-    def read(self, strip: Matrix, scales: Array, specific: Array) -> Pieces:
-        """Return the strip's loadings."""
-        images = self.images[: self.n_factors]
-        products = Residuals(strip, self.labels, scales).combine(images)
-        return [], [self._loadings(products, specific)]
-
-    def sweep(self, strip: Matrix, scales: Array, specific: Array) -> Pieces:
-        """Update ψ on the strip, and add its share of WV, VᵀV and VᵀΨV."""
-        residuals = Residuals(strip.cached(), self.labels, scales)
-        products = residuals.combine(self.images)
-        specific = specific_variances(self._loadings(products, specific))
-        vectors = products / (self.strengths[:, None] + specific)
-        squares = vectors @ vectors.T, vectors * specific @ vectors.T
-        return [residuals.project(vectors), *squares], [specific]
-
-    def _loadings(self, products: Array, specific: Array) -> Array:
-        """Turn Wᵀu into √θ Wᵀu/(θ + ψ)."""
-        strengths = self.strengths[: self.n_factors, None]
-        return products[: self.n_factors] * np.sqrt(strengths) / (strengths + specific)
+def _sweep(
+    labels: Labels, n_factors: int, strengths: Array, images: Array, *strip: Any
+) -> Pieces:
+    """Update ψ on a strip of columns, and add its share of WV, VᵀV and VᵀΨV."""
+    columns, scales, specific = strip
+    residuals, values = Residuals(columns.cached(), labels, scales), strengths[:, None]
+    products, leading = residuals.combine(images), values[:n_factors]
+    loadings = products[:n_factors] * np.sqrt(leading) / (leading + specific)
+    specific = specific_variances(loadings)
+    vectors = products / (values + specific)
+    squares = vectors @ vectors.T, vectors * specific @ vectors.T
+    return [residuals.project(vectors), *squares], [specific]

@@ -15,9 +15,8 @@ import numpy as np
 from .._data import ROWS, wrap
 from .._linalg import CoordinateSpace, Space, as_coordinates
 from .._utils import TINY, Array
-from .hulls import nearest_by_least_squares
 from .leave_out import ridge_leave_out
-from .outside import nearest_by_solver
+from .outside import nearest_by_least_squares, nearest_by_solver
 from .solution import Settings, Solution, first_certified, side_shares
 
 _MAX_EXCHANGES, _POLISHING_EXCHANGES, _MAX_ROUNDS = 20, 5, 100

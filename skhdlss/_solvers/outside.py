@@ -1,4 +1,12 @@
-"""The problems as OSQP and Clarabel take them. They are imported on use."""
+"""The problems as other libraries' solvers take them.
+
+The SVM is posed as its dual, which finds the nearest points of two convex hulls:
+
+    min ‖Σ αᵢyᵢxᵢ‖² + Σ ρᵢαᵢ²  subject to α ≥ 0 and Σα = 1 on each side.
+
+Unlike the primal it is feasible and bounded whether or not the hulls meet. The points
+must be centred and about unit length.
+"""
 
 import threading
 import warnings
@@ -6,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import nnls
 
 from .._utils import TINY, Array
 from .solution import side_shares
@@ -31,8 +40,22 @@ SETTINGS: dict[str, dict[str, Any]] = {
 _FILTERS_LOCK = threading.Lock()
 
 
+def nearest_by_least_squares(points: Array, signs: Array) -> Array:
+    """Return α by non-negative least squares, with ρ = 0.
+
+    The constraint between the sides becomes a heavy row, which amounts to a slight
+    penalty on the intercept: the result is exact if the hulls meet or the origin lies
+    on the SVM's hyperplane.
+    """
+    system = np.vstack([points.T * signs, 30 * signs, np.ones(len(signs))])
+    target = np.zeros(len(system))
+    target[-1] = 2.0
+    weights = nnls(system, target, maxiter=30 * len(signs))[0]
+    return side_shares(signs, weights)
+
+
 def nearest_by_solver(points: Array, signs: Array, ridge: Array, solver: str) -> Array:
-    """Return α of the problem in `hulls`. Its quality is for the caller to judge."""
+    """Return α by OSQP or Clarabel. Its quality is for the caller to judge."""
     import qpsolvers
 
     n_rows, n_columns = points.shape

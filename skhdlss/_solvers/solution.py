@@ -105,20 +105,13 @@ def comparable(solutions: list[Solution], labels: Labels) -> Solution:
         return stack(solutions)
     scaled = []
     for solution, signs in zip(solutions, labels.signs, strict=True):
-        low, high = side_means(solution.scores, signs, labels.weights)
+        low, high = shares_by_side(signs, labels.weights) @ solution.scores
         spread = np.sqrt(np.cov(solution.scores, aweights=labels.weights, ddof=0))
         unit = solution.knee
         # A class that its rule cannot find must not get a huge column for that.
         gap = max(high - low, 0.1 * spread) if spread > 1e-9 * unit else unit
         scaled.append(solution.moved(0.0, 1 / gap))
     return stack(scaled)
-
-
-def side_means(values: Array, signs: Array, weights: Array) -> tuple[float, float]:
-    """Return the weighted mean of the values on the negative and the positive side."""
-    sides = signs > 0
-    means = np.bincount(sides, weights * values, 2) / np.bincount(sides, weights, 2)
-    return float(means[0]), float(means[1])
 
 
 def side_shares(signs: Array, weights: Array) -> Array:

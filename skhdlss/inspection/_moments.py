@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data import Labels
-from .._linalg import Space
+from .._linalg import Space, as_coordinates, eigenvalues
 from .._solvers import Means
 from .._utils import Array
 
@@ -39,7 +39,13 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     negative_mean, positive_mean = means = shares @ scores
     residuals = scores - means[codes]
     traces = np.bincount(codes, radii) / (sizes - 1)
-    overlaps, eigenvalues = space.scatter_products(labels)
+    points = as_coordinates(space).rows
+    scatters = np.array([points.scatter(1.0 * members) for members in labels.members])
+    for code, mean in enumerate(points.combine(shares)):
+        scatters[code] -= sizes[code] * np.outer(mean, mean)
+    spectrum = np.r_[eigenvalues(scatters.sum(axis=0)), np.zeros(len(codes))]
+    spectrum = spectrum[: min(len(codes) - 2, space.rows.shape[1])]
+    overlaps = np.einsum("kij,lij->kl", scatters, scatters)  # The traces of products.
     overlaps /= np.outer(sizes - 1, sizes - 1)
 
     # Each pair of classes gives Σλ² and (Σλ)², weighted by its degrees of freedom.
@@ -72,5 +78,5 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
         squared_signal=float(positive_mean - negative_mean - np.sum(traces / sizes)),
         signal_error=float(np.sqrt(2 * max(trace_of_square, 0.0) / n_pairs)),
         signal_noise=float(np.average(signal_noises, weights=sizes[sizes >= 4] - 1)),
-        eigenvalues=np.maximum(eigenvalues[: len(codes) - 2], 0.0) / (len(codes) - 2),
+        eigenvalues=np.maximum(spectrum, 0.0) / (len(codes) - 2),
     )

@@ -8,7 +8,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from .. import _models
 from .._data import Labels, read_matrix
 from .._fitting import by_row, discriminant_axes
-from .._linalg import Space, row_space
+from .._linalg import GramSpace, Space, eigenpairs, row_space
 from .._models import decision_scores, read_rows, rule_input, rule_scores
 from .._utils import Array
 
@@ -42,12 +42,11 @@ def score_sets(
             scores["Held out"] = by_row(resampler.held_out(rows.codes[None])[0])
         labels["Held out"] = labels["Training"]
     if test is not None:
-        check_consistent_length(*test)
-        scores["Test"] = by_row(decision_scores(fitted, test[0]))
+        X_new, y_new = test
+        check_consistent_length(X_new, y_new)
+        scores["Test"] = by_row(decision_scores(fitted, X_new))
         unknown = np.full(len(scores["Test"]), "Unlabelled")
-        labels["Test"] = (
-            unknown if test[1] is None else column_or_1d(test[1], warn=True)
-        )
+        labels["Test"] = unknown if y_new is None else column_or_1d(y_new, warn=True)
     return classes, scores, labels
 
 
@@ -80,19 +79,29 @@ def orthogonal_components(fitted: Any, tables: list[Any]) -> list[Array]:
     lengths = np.linalg.norm(weights, axis=1, keepdims=True)
     matrices = [read_matrix(rule_input(fitted, table)) for table in tables]
     normals = weights / np.where(lengths > 0, lengths, 1.0)
-    components = _components(row_space(matrices[0]), normals)
+    space = row_space(matrices[0])
+    components = np.array([_component_across(space, normal) for normal in normals])
     projections = [matrix.project(components) for matrix in matrices]
     centre = projections[0].mean(axis=1, keepdims=True)
     return [by_row(each - centre) for each in projections]
 
 
-def _components(space: Space, normals: Array) -> Array:
-    vectors = np.array([space.component_across(normal) for normal in normals])
-    whole = np.linalg.norm(vectors, axis=1, keepdims=True)
-    vectors -= np.vecdot(vectors, normals)[:, None] * normals
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+def _component_across(space: Space, normal: Array) -> Array:
+    """Return the first principal axis of the rows' parts across a unit normal."""
+    rows, n_rows = space.rows, space.n_rows
+    if isinstance(space, GramSpace):
+        scores = rows.project(normal)
+        scores -= scores.mean()
+        dual = eigenpairs(space.centred() - np.outer(scores, scores), 1)[1][0]
+        axis = rows.combine(dual - dual.mean())
+    else:
+        total = rows.combine(np.ones(n_rows))
+        scatter = rows.scatter(np.ones(n_rows)) - np.outer(total, total) / n_rows
+        scatter -= np.outer(scatter @ normal, normal)
+        axis = eigenpairs(scatter - np.outer(normal, normal @ scatter), 1)[1][0]
+    across = axis - (axis @ normal) * normal
     # Rows that vary along the direction alone have no component across it.
-    vectors /= np.where(lengths > 1e-6 * whole, lengths, np.inf)
+    if (length := np.linalg.norm(across)) <= 1e-6 * np.linalg.norm(axis):
+        return 0 * across
     # An eigenvector's sign is arbitrary, so its largest entry is made positive.
-    largest = np.abs(vectors).argmax(axis=1, keepdims=True)
-    return vectors * np.sign(np.take_along_axis(vectors, largest, axis=1))
+    return across / np.copysign(length, across[np.abs(across).argmax()])

@@ -4,8 +4,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skhdlss import DWD, HardMarginSVM
 from skhdlss._solvers import outside
-from skhdlss._solvers.hulls import nearest_by_least_squares
-from skhdlss._solvers.outside import nearest_by_solver, solve_cone_program
+from skhdlss._solvers.outside import (
+    nearest_by_least_squares,
+    nearest_by_solver,
+    solve_cone_program,
+)
 from tests.helpers import INSEPARABLE, assert_close, classes
 
 
