@@ -3,28 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 
 from . import _utils
-from ._utils import Seed, check_count, make_rng, map_tasks, single_thread_blas
+from ._utils import DataFrame, Seed, check_count, make_rng, single_thread_blas
 from .datasets import Factor, HDLSSGeometricGenerator, check_population
 from .metrics import ClassErrors, NotLinearError, angle_to_truth, expected_error
 from .theory import limit_angle
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 __all__ = ["run_study"]
 
 Measure = Callable[[Any, HDLSSGeometricGenerator], Any]
 
-# Enough repeats in a task to hide the cost of sending it to a worker.
-_REPEATS_PER_TASK = 20
 _DEFAULT_TEST_ROWS = 100
 _RESULTS = ("angle", "error_negative", "error_positive", "balanced_error", "fit_time")
 
@@ -41,7 +36,7 @@ def run_study(
     random_state: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
-) -> "pd.DataFrame":
+) -> DataFrame:
     """Fit every estimator to repeated samples of every population.
 
     Within a repeat all estimators see the same rows, so their results are paired.
@@ -103,153 +98,120 @@ def run_study(
     [0.9, 0.9]
     """
     pandas = _utils.import_extra("pandas")
-    protocol = _Protocol(
-        _name_estimators(estimators),
-        check_count(n_positive, "n_positive"),
-        check_count(n_negative, "n_negative"),
-        None if n_test is None else check_count(n_test, "n_test"),
-        dict(measures or {}),
-    )
-    n_repeats = check_count(n_repeats, "n_repeats")
+    estimators, measures = _name_estimators(estimators), dict(measures or {})
+    sizes = check_count(n_positive, "n_positive"), check_count(n_negative, "n_negative")
+    n_test = None if n_test is None else check_count(n_test, "n_test")
+    repeats = range(check_count(n_repeats, "n_repeats"))
     study_rng = None if random_state is None else make_rng(random_state)
     tasks = []
     for name, population in _name_populations(populations):
-        setting = {"population": name, **protocol.describe(population)}
-        if taken := {*setting, "estimator", "repeat", *_RESULTS} & {*protocol.measures}:
+        setting = {"population": name} | _describe(population, *sizes)
+        if taken := {*setting, "estimator", "repeat", *_RESULTS} & {*measures}:
             raise ValueError(
                 f"The study has a column {min(taken)!r}. Rename the measure."
             )
-        # A repeat's seed depends on its number alone, not on the worker that runs it.
         entropy = int((study_rng or make_rng(population.random_state)).integers(2**63))
-        for start in range(0, n_repeats, _REPEATS_PER_TASK):
-            repeats = range(start, min(start + _REPEATS_PER_TASK, n_repeats))
-            tasks.append((protocol, population, setting, entropy, repeats))
-    # Worker threads share this limit, which must outlast them all; see `run`.
+        tasks += [(population, setting | {"repeat": k}, entropy) for k in repeats]
+    run = partial(_run_repeat, estimators, measures, n_test)
+    # Worker threads share this limit, which must outlast them all.
     with single_thread_blas():
-        batches = map_tasks(
-            _Protocol.run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
+        results = _utils.map_tasks(
+            run, tasks, n_jobs=n_jobs, progress=progress, description="Study"
         )
-    return pandas.DataFrame([record for batch in batches for record in batch])
+    return pandas.DataFrame([record for records in results for record in records])
 
 
-@dataclass(frozen=True)
-class _Protocol:
-    """What is done to each population."""
-
-    estimators: dict[Hashable, Any]
-    n_positive: int
-    n_negative: int
-    n_test: int | None
-    measures: dict[str, Measure]
-
-    def describe(self, population: HDLSSGeometricGenerator) -> dict[str, Any]:
-        """Return the columns that are the same in all of a population's rows."""
-        signal, c, delta, noise = _parameters(population)
-        in_the_limit = c if delta == 0.5 or c == 0 else np.inf if delta > 0.5 else 0
-        predicted, limit = (
-            np.nan
-            if isinstance(population.covariance, Factor)
-            else limit_angle(
-                strength, population.noise_variance, self.n_positive, self.n_negative
-            )
-            for strength in (population.signal_strength, in_the_limit)
-        )
-        return {
-            "signal": signal,
-            "c": c,
-            "delta": delta,
-            "noise": noise,
-            "n_features": int(population.n_features),
-            "n_positive": self.n_positive,
-            "n_negative": self.n_negative,
-            "predicted_angle": predicted,
-            "limit_angle": limit,
-        }
-
-    def run(
-        self,
-        population: HDLSSGeometricGenerator,
-        setting: dict[str, Any],
-        entropy: int,
-        repeats: range,
-    ) -> list[dict[str, Any]]:
-        """Return a record for each of these repeats and each estimator."""
-        # The number of BLAS threads changes the rounding, and n_jobs changes it.
-        with single_thread_blas():
-            return [
-                {**setting, "repeat": repeat, **record}
-                for repeat in repeats
-                for record in self._run_once(population, [entropy, repeat])
-            ]
-
-    def _run_once(
-        self, population: HDLSSGeometricGenerator, seed: list[int]
-    ) -> list[dict[str, Any]]:
-        rng = np.random.default_rng(seed)
-        X, y = population.sample(self.n_positive, self.n_negative, random_state=rng)
+def _run_repeat(
+    estimators: dict[Hashable, Any],
+    measures: dict[str, Measure],
+    n_test: int | None,
+    population: HDLSSGeometricGenerator,
+    setting: dict[str, Any],
+    entropy: int,
+) -> list[dict[str, Any]]:
+    """Draw one training sample, and return a row of the table for each estimator."""
+    # A repeat's seed depends on its number alone, not on the worker that runs it.
+    rng = np.random.default_rng([entropy, setting["repeat"]])
+    models, times, records = {}, {}, []
+    # The number of BLAS threads changes the rounding, and n_jobs changes that number.
+    with single_thread_blas():
+        sizes = setting["n_positive"], setting["n_negative"]
+        X, y = population.sample(*sizes, random_state=rng)
         model_seed = int(rng.integers(2**31))
-        models, times = {}, {}
-        for name, estimator in self.estimators.items():
+        for name, estimator in estimators.items():
             models[name] = _utils.seeded_clone(estimator, model_seed)
             data = X.copy(), y.copy()  # An estimator may be set to overwrite its input.
             start = perf_counter()
             models[name].fit(*data)
             times[name] = perf_counter() - start
-        errors, records = self._errors(models, population, rng), []
+        errors = _errors(models, population, n_test, rng)
         for name, model in models.items():
             angle, error = np.nan, errors[name]
             if population.mean_difference.any():
                 with suppress(NotLinearError):
                     angle = angle_to_truth(model, population.mean_difference)
-            results = angle, *error, error.balanced, times[name]
-            records.append(
-                {"estimator": name}
-                | dict(zip(_RESULTS, results, strict=True))
-                | {key: get(model, population) for key, get in self.measures.items()}
-            )
-        return records
-
-    def _errors(
-        self, models: dict, population: HDLSSGeometricGenerator, rng: Seed
-    ) -> dict[Hashable, ClassErrors]:
-        """Return each model's errors, exactly where possible, else on new rows."""
-        exact, n_test = {}, self.n_test or _DEFAULT_TEST_ROWS
-        if self.n_test is None and population.is_gaussian:
-            for name, model in models.items():
-                with suppress(NotLinearError):
-                    exact[name] = expected_error(model, population)
-        if mistakes := {name: np.zeros(2) for name in models if name not in exact}:
-            for block in _utils.row_blocks(n_test, population.n_features, size=2**22):
-                size = block.stop - block.start
-                X, y = population.sample(size, size, random_state=rng)
-                X.flags.writeable = False
-                for name, counts in mistakes.items():
-                    counts += np.bincount(y[models[name].predict(X) != y], minlength=2)
-        return exact | {name: ClassErrors(*n / n_test) for name, n in mistakes.items()}
+            results = name, angle, *error, error.balanced, times[name]
+            extras = {key: get(model, population) for key, get in measures.items()}
+            found = dict(zip(("estimator", *_RESULTS), results, strict=True))
+            records.append(setting | found | extras)
+    return records
 
 
-def _parameters(population: HDLSSGeometricGenerator) -> tuple[str, float, float, str]:
-    """Return a population's signal, c, delta and noise as table entries."""
-    named = isinstance(population.signal, str)
-    default = 1.0 if named else population.signal_strength
-    return (
-        str(population.signal) if named else "given",
-        default if population.c is None else float(population.c),
-        float(population.delta),
-        population.noise if isinstance(population.noise, str) else "given",
-    )
+def _errors(
+    models: dict, population: HDLSSGeometricGenerator, n_test: int | None, rng: Seed
+) -> dict[Hashable, ClassErrors]:
+    """Return each model's errors, exactly where possible, else on new rows."""
+    exact = {}
+    if n_test is None and population.is_gaussian:
+        for name, model in models.items():
+            with suppress(NotLinearError):
+                exact[name] = expected_error(model, population)
+    n_test = n_test or _DEFAULT_TEST_ROWS
+    if mistakes := {name: np.zeros(2) for name in models if name not in exact}:
+        for block in _utils.row_blocks(n_test, population.n_features, size=2**22):
+            size = block.stop - block.start
+            X, y = population.sample(size, size, random_state=rng)
+            X.flags.writeable = False
+            for name, counts in mistakes.items():
+                counts += np.bincount(y[models[name].predict(X) != y], minlength=2)
+    return exact | {name: ClassErrors(*n / n_test) for name, n in mistakes.items()}
+
+
+def _describe(
+    population: HDLSSGeometricGenerator, n_positive: int, n_negative: int
+) -> dict[str, Any]:
+    """Return the columns that are the same in all of a population's rows."""
+    is_named, delta = isinstance(population.signal, str), float(population.delta)
+    default_c = 1.0 if is_named else population.signal_strength
+    c = default_c if population.c is None else float(population.c)
+    in_the_limit = c if delta == 0.5 or c == 0 else np.inf if delta > 0.5 else 0
+
+    def angle(strength: float) -> float:
+        if isinstance(population.covariance, Factor):
+            return np.nan
+        return limit_angle(strength, population.noise_variance, n_positive, n_negative)
+
+    return {
+        "signal": str(population.signal) if is_named else "given",
+        "c": c,
+        "delta": delta,
+        "noise": population.noise if isinstance(population.noise, str) else "given",
+        "n_features": int(population.n_features),
+        "n_positive": n_positive,
+        "n_negative": n_negative,
+        "predicted_angle": angle(population.signal_strength),
+        "limit_angle": angle(in_the_limit),
+    }
 
 
 def _label(population: HDLSSGeometricGenerator) -> str:
-    signal, c, delta, noise = _parameters(population)
+    label = "{signal}, c={c:g}, δ={delta:g}, {noise} noise"
+    label = label.format_map(_describe(population, 1, 1))
     details = {"n_informative": population.n_informative}
-    details.update(population.noise_params or {})
-    extras = "".join(
-        f", {key}={value}"
-        for key, value in details.items()
-        if value is not None and np.size(value) <= 5
-    )
-    return f"{signal}, c={c:g}, δ={delta:g}, {noise} noise{extras}"
+    for key, value in (details | dict(population.noise_params or {})).items():
+        if value is not None and np.size(value) <= 5:
+            label += f", {key}={value}"
+    return label
 
 
 def _numbered(names: list[str], keys: Iterable[Hashable]) -> list[str]:

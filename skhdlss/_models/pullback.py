@@ -7,7 +7,6 @@ classes.
 """
 
 import warnings
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -22,11 +21,16 @@ from sklearn.impute import SimpleImputer
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import MaxAbsScaler, RobustScaler, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 
 from .._data import read_matrix, widen
 from .._utils import Array, import_extra, row_blocks
 from .unwrapping import Steps, rule_input, shielded, split_model
+
+_SCALERS = StandardScaler, RobustScaler, MaxAbsScaler
+_DECOMPOSITIONS = PCA, IncrementalPCA, TruncatedSVD
+_RANDOM_PROJECTIONS = GaussianRandomProjection, SparseRandomProjection
 
 
 class NotLinearError(ValueError):
@@ -169,8 +173,24 @@ def _through(name: str, step: Any, weights: Array) -> Array:
             f"replaces the value {code!r}. Mark the gaps with NaN."
         )
     # By exact type, since a subclass may transform in another way.
-    if type(step) in _FORMULAS and not getattr(step, "clip", False):
-        return _FORMULAS[type(step)](step, weights)
+    kind = None if getattr(step, "clip", False) else type(step)
+    if kind in _SCALERS:
+        return weights if step.scale_ is None else weights / step.scale_
+    if kind is preprocessing.MinMaxScaler:
+        return weights * step.scale_
+    if kind is SimpleImputer:  # As rows without missing values pass it.
+        kept = ~np.isnan(_dense(step.statistics_))
+        return widen(weights[:, : kept.sum()], kept, len(kept))
+    if kind in _DECOMPOSITIONS + _RANDOM_PROJECTIONS:
+        if getattr(step, "whiten", False):
+            deviations = np.sqrt(step.explained_variance_)
+            # PCA.transform puts the same floor under a component without variance.
+            weights = weights / np.maximum(deviations, np.finfo(deviations.dtype).eps)
+        return weights @ step.components_
+    if kind is ColumnTransformer:
+        return _column_transformer(step, weights)
+    if kind is FeatureUnion:
+        return _feature_union(step, weights)
     try:
         with warnings.catch_warnings(action="ignore"):  # They concern made-up rows.
             return _probe(step, weights)
@@ -180,24 +200,6 @@ def _through(name: str, step: Any, weights: Array) -> Array:
             "has no direction in the coordinates of its input. Remove the step, or "
             f"pass only the steps after it. {error}"
         ) from error
-
-
-def _scaler(step: Any, weights: Array) -> Array:
-    return weights if step.scale_ is None else weights / step.scale_
-
-
-def _imputer(step: Any, weights: Array) -> Array:
-    """Pass through an imputer as rows without missing values do."""
-    kept = ~np.isnan(_dense(step.statistics_))
-    return widen(weights[:, : kept.sum()], kept, len(kept))
-
-
-def _projection(step: Any, weights: Array) -> Array:
-    if getattr(step, "whiten", False):
-        deviations = np.sqrt(step.explained_variance_)
-        # PCA.transform puts the same floor under a component without variance.
-        weights = weights / np.maximum(deviations, np.finfo(deviations.dtype).eps)
-    return weights @ step.components_
 
 
 def _column_transformer(step: Any, weights: Array) -> Array:
@@ -236,22 +238,6 @@ def _feature_union(step: Any, weights: Array) -> Array:
         factor = (step.transformer_weights or {}).get(name, 1)
         pulled += factor * _through(name, part, share)
     return pulled
-
-
-_FORMULAS: dict[type, Callable[[Any, Array], Array]] = {
-    preprocessing.StandardScaler: _scaler,
-    preprocessing.RobustScaler: _scaler,
-    preprocessing.MaxAbsScaler: _scaler,
-    preprocessing.MinMaxScaler: lambda step, weights: weights * step.scale_,
-    SimpleImputer: _imputer,
-    PCA: _projection,
-    IncrementalPCA: _projection,
-    TruncatedSVD: _projection,
-    GaussianRandomProjection: _projection,
-    SparseRandomProjection: _projection,
-    ColumnTransformer: _column_transformer,
-    FeatureUnion: _feature_union,
-}
 
 
 def _probe(step: Any, weights: Array) -> Array:

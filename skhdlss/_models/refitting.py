@@ -80,9 +80,8 @@ def shared_inputs(estimators: list[Any], X: Any) -> list[Any]:
     takers = [hasattr(X, "columns") and _ignores_names(each) for each in estimators]
     plain = X
     if any(takers):
-        with suppress(
-            TypeError, ValueError
-        ):  # Text is for the model to read or refuse.
+        # Text is for the model to read or refuse.
+        with suppress(TypeError, ValueError):
             plain = read_matrix(X).array()
     return [plain if is_taker else X for is_taker in takers]
 

@@ -20,10 +20,9 @@ from .dwd import Loss, StiffError, solve_dwd
 from .factor_model import (
     Components,
     FactorModel,
-    FactorSteps,
-    alternate,
     find_components,
     fit_factor_model,
+    has_settled,
     read_n_factors,
     specific_variances,
 )

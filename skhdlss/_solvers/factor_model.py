@@ -9,7 +9,6 @@ one pass over X that carries only u. The eigenvectors of WWᵀ precondition it, 
 Davidson's method.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -143,8 +142,7 @@ def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
         # Steps crawl only when the columns are few for the factors. R is then small,
         # and the dense method has momentum.
         can_switch = len(varying) <= 4 * len(start.vectors.T) and max_steps > _PATIENCE
-        steps = _WideSteps(start)
-        model = alternate(steps, steps.specific, _PATIENCE if can_switch else max_steps)
+        model = _fit_wide(start, _PATIENCE if can_switch else max_steps)
         if model.converged or not can_switch:
             return model
         correlations = start.residuals.take(varying).correlations()
@@ -152,9 +150,7 @@ def fit_factor_model(start: Components, is_fold: bool = False) -> FactorModel:
     else:
         strengths = np.sqrt(np.maximum(start.values[:n_factors, None] - start.noise, 0))
         loadings = start.vectors[:n_factors] * strengths
-    dense = _DenseSteps(correlations, loadings)
-    model = alternate(dense, specific_variances(loadings), max_steps)
-    return model.widened(varying, n_columns)
+    return _fit_dense(correlations, loadings, max_steps).widened(varying, n_columns)
 
 
 def _count_factors(values: Array, longer_side: int) -> int:
@@ -170,92 +166,61 @@ def specific_variances(loadings: Array) -> Array:
     return np.maximum(1 - explained, LEAST_SPECIFIC_VARIANCE)
 
 
-class FactorSteps(ABC):
-    """A way to find the leading eigenpairs of R − diag ψ, and so the loadings."""
-
-    loadings: Array
-    is_still = True  # Whether the eigenpairs themselves have converged.
-    has_momentum = False
-
-    @abstractmethod
-    def step(self, specific: Array) -> Array:
-        """Improve the loadings for this ψ, and return the ψ that best fits them."""
+def has_settled(specific: Array, earlier: Array, tolerance: float = _TOLERANCE) -> bool:
+    """Say whether the mean relative change in ψ is within the tolerance."""
+    return bool(np.mean(abs(specific - earlier) / specific) <= tolerance)
 
 
-def alternate(
-    steps: FactorSteps, specific: Array, max_steps: int, tolerance: float = _TOLERANCE
-) -> FactorModel:
-    """Update the loadings and ψ in turn, until ψ settles."""
-    trial, run, n_iter, converged = specific, 0, 0, False
+def _fit_dense(correlations: Array, loadings: Array, max_steps: int) -> FactorModel:
+    """Alternate with exact eigenpairs, starting from these loadings."""
+    trial = specific = specific_variances(loadings)
+    run = 0
+    for n_iter in range(1, max_steps + 1):
+        values, vectors = eigenpairs(correlations - np.diag(trial), len(loadings))
+        loadings = vectors * np.sqrt(np.maximum(values, 0.0))[:, None]
+        previous, specific = specific, specific_variances(loadings)
+        if has_settled(specific, trial):
+            return FactorModel(loadings, specific, n_iter)
+        # With many factors for the columns, plain steps would crawl. They are projected
+        # gradient steps in ψ, so Nesterov's momentum applies, restarted on a turn.
+        run = run + 1 if (specific - trial) @ (specific - previous) > 0 else 0
+        trial = specific + run / (run + 4) * (specific - previous)
+    return FactorModel(loadings, specific, max_steps, converged=False)
+
+
+def _fit_wide(start: Components, max_steps: int) -> FactorModel:
+    """Alternate with approximate eigenpairs, which each pass over X improves."""
+    residuals, n_factors = start.residuals, start.n_factors
+    size = min(n_factors + _SPARE_VECTORS, len(start.values))
+    values, outer_values = np.split(start.values, [size])
+    outer_vectors = start.vectors[size:]
+    images = start.vectors[:size] * np.sqrt(values[:, None])  # The u.
+    strengths = np.maximum(values - start.noise, 0.0)  # The θ.
+    specific = np.broadcast_to(start.noise, len(residuals.scales))
+    n_iter, converged = 0, False
     while n_iter < max_steps and not converged:
-        previous, specific, n_iter = specific, steps.step(trial), n_iter + 1
-        is_settled = bool(np.mean(abs(specific - trial) / specific) <= tolerance)
-        converged = is_settled and steps.is_still
-        # These are projected gradient steps in ψ, so Nesterov's momentum applies,
-        # restarted on a turn.
-        if steps.has_momentum:
-            run = run + 1 if (specific - trial) @ (specific - previous) > 0 else 0
-        trial = specific + run / (run + 4) * (specific - previous) if run else specific
-    loadings = steps.loadings
-    return FactorModel(loadings, specific_variances(loadings), n_iter, converged)
-
-
-class _DenseSteps(FactorSteps):
-    """Exact eigenpairs. With many factors for the columns, plain steps would crawl."""
-
-    has_momentum = True
-
-    def __init__(self, correlations: Array, loadings: Array) -> None:
-        self.correlations, self.loadings = correlations, loadings
-
-    def step(self, specific: Array) -> Array:
-        reduced = self.correlations - np.diag(specific)
-        values, vectors = eigenpairs(reduced, len(self.loadings))
-        self.loadings = vectors * np.sqrt(np.maximum(values, 0.0))[:, None]
-        return specific_variances(self.loadings)
-
-
-class _WideSteps(FactorSteps):
-    """Approximate eigenpairs, which one pass over X improves."""
-
-    def __init__(self, start: Components) -> None:
-        self.start, self.n_steps = start, 0
-        values = start.values[: start.n_factors + _SPARE_VECTORS]
-        self.images = start.vectors[: len(values)] * np.sqrt(values[:, None])  # The u.
-        self.strengths = np.maximum(values - start.noise, 0.0)  # The θ.
-        self.specific = np.broadcast_to(start.noise, len(start.residuals.scales))
-
-    def step(self, specific: Array) -> Array:
-        start, residuals, size = self.start, self.start.residuals, len(self.images)
-        pairs = self.strengths, self.images
-        sweep = partial(_sweep, residuals.labels, start.n_factors, *pairs)
-        (mapped, overlap, damped), (self.specific,) = residuals.matrix.map_strips(
-            sweep, residuals.scales, specific, depth=4 * size
+        earlier, n_iter = specific, n_iter + 1
+        sweep = partial(_sweep, residuals.labels, n_factors, strengths, images)
+        (mapped, overlap, damped), (specific,) = residuals.matrix.map_strips(
+            sweep, residuals.scales, earlier, depth=4 * size
         )
         # The best eigenpairs within the span of the vectors that the pass built.
         strengths, mixing = ritz_pairs(mapped @ mapped.T - damped, overlap)
-        found = len(strengths)
-        outer_values, outer_vectors = start.values[size:], start.vectors[size:]
-        errors = (mixing @ (mapped - self.images)) @ outer_vectors.T
+        found, errors = len(strengths), mixing @ (mapped - images) @ outer_vectors.T
         # The power step shrinks the error along an outer eigenvector only by the ratio
         # of the eigenvalues; this adds the rest of that geometric series.
-        gaps = (start.values[:found, None] - outer_values).clip(0.02 * outer_values)
+        gaps = (values[:found, None] - outer_values).clip(0.02 * outer_values)
         corrections = errors * outer_values / np.maximum(gaps, LEAST_SPECIFIC_VARIANCE)
         images = mixing @ mapped + corrections @ outer_vectors
         # Vectors that fell together, as where ψ is near 0, start again.
-        self.images = np.vstack([images, start.vectors[found:size]])
-        self.strengths = np.r_[strengths.clip(0), np.zeros(size - found)]
-        self.n_steps += 1
-        largest_error = np.abs(errors[: start.n_factors]).max(initial=0.0)
-        self.is_still = self.n_steps > 1 and largest_error < _TOLERANCE
-        return self.specific
-
-    @property
-    def loadings(self) -> Array:  # type: ignore[override]
-        loadings = self.start.residuals.combine(self.images[: self.start.n_factors])
-        for loading, strength in zip(loadings, self.strengths, strict=False):
-            loading[:] = loading * np.sqrt(strength) / (strength + self.specific)
-        return loadings
+        images = np.vstack([images, start.vectors[found:size]])
+        strengths = np.r_[strengths.clip(0), np.zeros(size - found)]
+        is_still = n_iter > 1 and (np.abs(errors[:n_factors]) < _TOLERANCE).all()
+        converged = bool(is_still) and has_settled(specific, earlier)
+    loadings = residuals.combine(images[:n_factors])
+    for loading, strength in zip(loadings, strengths, strict=False):
+        loading[:] = loading * np.sqrt(strength) / (strength + specific)
+    return FactorModel(loadings, specific_variances(loadings), n_iter, converged)
 
 
 def _sweep(

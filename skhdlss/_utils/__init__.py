@@ -12,6 +12,6 @@ from .arguments import (
 )
 from .arrays import TINY, Array, row_blocks
 from .cloning import clone_replacing, seed_splitter, seeded_clone
-from .extras import import_extra
+from .extras import Axes, DataFrame, import_extra
 from .parallel import map_tasks
 from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas

@@ -2,6 +2,15 @@
 
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+    import pandas
+
+# For annotations. An alias is evaluated only on demand, so it imports nothing.
+type Axes = matplotlib.axes.Axes
+type DataFrame = pandas.DataFrame
 
 _EXTRAS = {"pandas": "pandas", "matplotlib": "plot", "tqdm": "progress"}
 

@@ -1,20 +1,17 @@
 """A data set's geometry, beside what the limit theorems assume and predict."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils import check_parameter
+from .._utils import Axes, check_parameter
 from ..inspection import GeometryReport, diagnose_geometry
 from ..theory import limit_angle
 from ._display import Display
 from ._names import wrapped
 from ._style import GUIDE_COLOR, PALETTE, add_legend, histogram
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _ALL_PANELS = ("distances", "spectrum", "angle")
 # Below the axes a legend hides nothing, but only a new figure has room there.
@@ -88,40 +85,34 @@ class GeometryDisplay(Display):
         for panel, name in zip(self.axes_, names, strict=True):
             title, entries = _DRAWERS[str(name)](panel, self.report)
             panel.set_title(title, fontsize="medium")
-            labels = [wrapped(label) for label, _ in entries]
-            add_legend(
-                panel,
-                [handle for _, handle in entries],
-                labels,
-                fontsize="small",
-                **(_BELOW if ax is None else {}),
-            )
+            labels, place = list(map(wrapped, entries)), _BELOW if ax is None else {}
+            add_legend(panel, list(entries.values()), labels, **place)
         if ax is None:
             figure: Any = self.figure_
             figure.set_figheight(figure.get_figheight() + 1)
         return self
 
 
-# A panel's title, and the label and artist of each entry of its legend.
-Drawn = tuple[str, list[tuple[str, Any]]]
+# A panel's title, and the artist for each label of its legend.
+Drawn = tuple[str, dict[str, Any]]
 
 
-def _draw_distances(ax: "Axes", report: GeometryReport) -> Drawn:
+def _draw_distances(ax: Axes, report: GeometryReport) -> Drawn:
     names = [*(f"Within {label}" for label in report.classes), "Between the classes"]
-    entries = []
+    entries = {}
     for name, distances, color in zip(names, report.distances, PALETTE, strict=False):
         style = {"histtype": "stepfilled", "facecolor": (color, 0.3)}
         bars = histogram(ax, distances, density=True, edgecolor=color, **style)
-        entries.append((name, bars[0]))
+        entries[name] = bars[0]
     expected = np.sqrt(2 * report.noise_variance)
     line = ax.axvline(expected, color=GUIDE_COLOR, linestyle="--", linewidth=1)
     ax.set(xlabel="Distance between rows / √d", ylabel="Density", yticks=[])
     ax.locator_params(axis="x", nbins=5)
     title = f"Distances vary by {report.distance_spread:.1%}"
-    return title, [*entries, ("Theory within a class: σ√2", line)]
+    return title, entries | {"Theory within a class: σ√2": line}
 
 
-def _draw_spectrum(ax: "Axes", report: GeometryReport) -> Drawn:
+def _draw_spectrum(ax: Axes, report: GeometryReport) -> Drawn:
     shares = 100 * report.eigenvalue_shares
     (points,) = ax.plot(np.arange(1, len(shares) + 1), shares, ".-", color=PALETTE[0])
     # The eigenvalues of white noise lie between the squares of √n ± √d.
@@ -133,11 +124,11 @@ def _draw_spectrum(ax: "Axes", report: GeometryReport) -> Drawn:
     ax.locator_params(nbins=5)
     ax.locator_params(axis="x", integer=True)
     title = f"Effective dimension {report.effective_dimension:,.0f}"
-    entries = [("These data", points), ("Independent features, one variance", band)]
+    entries = {"These data": points, "Independent features, one variance": band}
     return f"{title} of {report.n_features:,}", entries
 
 
-def _draw_angle(ax: "Axes", report: GeometryReport) -> Drawn:
+def _draw_angle(ax: Axes, report: GeometryReport) -> Drawn:
     variance, sizes = report.noise_variance, report.class_sizes
     at_half_right_angle = np.sqrt(variance * (1 / sizes[0] + 1 / sizes[1]))
     end = 1.3 * max(report.signal_strength, report.dwd_threshold, at_half_right_angle)
@@ -147,11 +138,11 @@ def _draw_angle(ax: "Axes", report: GeometryReport) -> Drawn:
     (curve,) = ax.plot(strengths, angles, color=GUIDE_COLOR)
     (point,) = ax.plot(report.signal_strength, angle, "o", color=PALETTE[0])
     point.set(clip_on=False, zorder=3)
-    entries = [("Limit", curve), ("These data", point)]
+    entries = {"Limit": curve, "These data": point}
     if report.threshold:
         low = ax.axvline(report.threshold, color=PALETTE[2], linestyle="--")
         high = ax.axvline(report.dwd_threshold, color=PALETTE[1], linestyle=":")
-        entries += [("Threshold: MD, SVM, data piling", low), ("Threshold: DWD", high)]
+        entries |= {"Threshold: MD, SVM, data piling": low, "Threshold: DWD": high}
     ax.set(xlabel="Signal strength c", ylabel="Angle to the truth (degrees)")
     ax.set(xlim=(0, end), ylim=(0, 90), yticks=range(0, 91, 15))
     ax.locator_params(axis="x", nbins=5)
@@ -159,7 +150,7 @@ def _draw_angle(ax: "Axes", report: GeometryReport) -> Drawn:
     return f"Predicted angle {angle:.0f}°{caveat}", entries
 
 
-_DRAWERS: dict[str, Callable[["Axes", GeometryReport], Drawn]] = {
+_DRAWERS = {
     "distances": _draw_distances,
     "spectrum": _draw_spectrum,
     "angle": _draw_angle,

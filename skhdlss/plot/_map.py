@@ -1,64 +1,53 @@
-"""Rows in one plane, marked by class and coloured by class or by another variable."""
+"""Rows as points, marked by class and coloured by class or by another variable."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .._data import encode_labels
-from .._utils import Array, import_extra
-from ._names import place_legend
+from .._utils import Array, Axes, import_extra
 from ._style import GUIDE_COLOR, PALETTE, plain, series_style
 
 
-def draw_map(
-    ax: Any,
+def draw_points(
+    ax: Axes,
     classes: list[Any],
     points: Mapping[str, Array],
     labels: Mapping[str, Array],
     colors: Mapping[str, Any] | None,
-    owns_figure: bool,
-) -> tuple[dict[tuple[int, str, Any], Any], Any]:
-    """Return the scatter of each set and class, and the legend.
+    hollow: list[str],
+) -> tuple[dict[tuple[str, Any], Any], list[tuple[Any, dict[str, Any]]]]:
+    """Return the scatter of each set and class, and the legend's names and styles.
 
-    The first set is drawn hollow if another follows it.
+    The sets that `hollow` names get hollow markers.
     """
-    seen = (label for name in points for label in labels[name].tolist())
-    names = list(dict.fromkeys([*classes, *seen]))
+    labels = {name: np.asarray(labels[name]).astype(object) for name in points}
+    names = list(dict.fromkeys(chain(classes, *labels.values())))
     styles = [series_style(code) for code in range(len(names))]
     entries, paints, drawn = list(zip(names, styles, strict=True)), None, {}
     if colors is not None:
         entries = [(name, style | {"color": GUIDE_COLOR}) for name, style in entries]
         paints, levels = _paint(ax, {name: colors[name] for name in points}, points)
         entries += levels
-    for level, (name, places) in enumerate(points.items()):
-        is_hollow = level == 0 and len(points) > 1
+    for name, places in points.items():
         for label, style in zip(names, styles, strict=True):
-            rows = np.array([each == label for each in labels[name].tolist()])
-            rows &= np.isfinite(places).all(axis=1)
+            rows = (labels[name] == label) & np.isfinite(places).all(axis=1)
             color = style["color"] if paints is None else paints[name][rows]
-            drawn[0, name, label] = ax.scatter(
-                *places[rows].T,
-                s=22,
+            drawn[name, label] = ax.scatter(
+                places[rows, 0],
+                places[rows, 1],
+                s=20,
                 alpha=0.8,
                 marker=style["marker"],
                 edgecolors=color,
-                facecolors="none" if is_hollow else color,
+                facecolors="none" if name in hollow else color,
             )
-        if len(points) > 1:
-            fill = "none" if is_hollow else "full"
-            entries.append(
-                (name, {"color": GUIDE_COLOR, "marker": "o", "fillstyle": fill})
-            )
-    if len(classes) == 2:
-        ax.axvline(0, color=GUIDE_COLOR, linestyle="--", linewidth=1)
-        ax.set(xlabel="Score", ylabel="First orthogonal principal component")
-    else:
-        ax.set(xlabel="First discriminant axis", ylabel="Second discriminant axis")
-        ax.set_aspect("equal", adjustable="datalim")
-    line = import_extra("matplotlib.lines").Line2D
-    handles = [line([], [], **{"linestyle": ""} | style) for _, style in entries]
-    return drawn, place_legend(ax, handles, [name for name, _ in entries], owns_figure)
+        if hollow:
+            fill = {"fillstyle": "none" if name in hollow else "full"}
+            entries.append((name, {"color": GUIDE_COLOR, "marker": "o"} | fill))
+    return drawn, entries
 
 
 def _paint(
@@ -70,9 +59,8 @@ def _paint(
     """
     matplotlib = import_extra("matplotlib")
     for name, each in colors.items():
-        encode_labels(
-            each, "color_test" if name == "Test" else "color", len(points[name])
-        )
+        argument = "color_test" if name == "Test" else "color"
+        encode_labels(each, argument, len(points[name]))
     values = np.concatenate([np.asarray(each) for each in colors.values()])
     levels, codes = encode_labels(values, "color", len(values))
     entries = []

@@ -2,13 +2,10 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._utils import Axes
 from ._style import add_legend
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.legend import Legend
 
 _LINE_LENGTH = 36
 # The most that a character of a small label is likely to take, and a line, in inches.
@@ -34,23 +31,17 @@ def fit_names(figure: Any, names: Sequence[str], width: float, pitch: float) -> 
 
 
 def place_legend(
-    ax: "Axes", handles: Sequence[Any], names: Sequence[object], owns_figure: bool
-) -> "Legend":
+    ax: Axes, handles: Sequence[Any], names: Sequence[object], owns_figure: bool
+) -> Any:
     """Add a legend below the display's own figure, which grows, or else in `ax`."""
     labels = [wrapped(name) for name in names]
     if not owns_figure:
-        return add_legend(ax, handles, labels, fontsize="small")
+        return add_legend(ax, handles, labels)
     figure: Any = ax.figure
     width, height = figure.get_size_inches()
     most = max(1, int(width / (0.6 + CHARACTER_WIDTH * longest_line(labels))))
     n_rows = -(-len(labels) // most)
     n_lines = n_rows * max(label.count("\n") + 1 for label in labels)
     figure.set_size_inches(width, height + LINE_HEIGHT * n_lines)
-    return add_legend(
-        figure,
-        handles,
-        labels,
-        fontsize="small",
-        loc="outside lower center",
-        ncols=-(-len(labels) // n_rows),
-    )
+    n_columns, below = -(-len(labels) // n_rows), "outside lower center"
+    return add_legend(figure, handles, labels, loc=below, ncols=n_columns)

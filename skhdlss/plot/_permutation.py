@@ -52,16 +52,12 @@ class PermutationDisplay(Display):
         self.result = result
 
     @classmethod
-    def from_result(cls, result: PermutationResult, *, ax: Any = None) -> Self:
+    def from_result(cls, result: PermutationResult, **options: Any) -> Self:
         """Draw a test that has been run.
 
-        Parameters
-        ----------
-        result : PermutationResult
-            What :func:`~skhdlss.inspection.diproperm` returned.
-        $ax
+        $from_result
         """
-        return cls(result).plot(ax)
+        return cls(result).plot(**options)
 
     @classmethod
     def from_estimator(
@@ -95,7 +91,6 @@ class PermutationDisplay(Display):
             f"{len(null):,} permutations",
             f"True labels: p = {result.pvalue:.2g}, z = {result.z_score:.1f}",
         ]
-        self.legend_ = place_legend(
-            self.ax_, [self.bars_, self.line_], names, ax is None
-        )
+        handles = [self.bars_, self.line_]
+        self.legend_ = place_legend(self.ax_, handles, names, ax is None)
         return self

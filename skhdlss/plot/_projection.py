@@ -2,21 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from .._utils import Array, check_parameter, import_extra
+from .._utils import Array, Axes, check_parameter, import_extra
 from ..inspection import map_coordinates, orthogonal_components, score_sets
 from ._display import Display
-from ._map import draw_map
+from ._map import draw_points
 from ._names import place_legend, wrapped
 from ._style import GUIDE_COLOR, plain, series_style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _GRID_SIZE = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -162,56 +159,51 @@ class ProjectionDisplay(Display):
         is_single = len(classes) == 2 or self.coordinates is not None
         self._make_panels(ax, 1 if is_single else len(classes))
         self.points_: dict[tuple[int, str, Any], Any] = {}
-        if self.coordinates is not None:
-            rows = self.coordinates, self.labels, self.colors
-            self.points_, self.legend_ = draw_map(self.ax_, classes, *rows, ax is None)
-            return self
         for number, panel in enumerate(self.axes_):
-            self._draw_panel(panel, number, classes)
-            panel.locator_params(axis="x", nbins=6)
-            panel.set_xlabel("Score")
+            points, hollow = self._prepare_panel(panel, number, classes)
+            rows = points, self.labels, self.colors, hollow
+            drawn, entries = draw_points(panel, classes, *rows)
+            self.points_ |= {(number, *key): each for key, each in drawn.items()}
             if len(classes) == 2:
                 panel.axvline(0, color=GUIDE_COLOR, linestyle="--", linewidth=1)
-            else:
+            elif not is_single:
                 panel.set_title(plain(wrapped(classes[number])), fontsize="medium")
-
         line = import_extra("matplotlib.lines").Line2D
-        names, styles = list(classes), [series_style(k) for k in range(len(classes))]
-        if self.components is not None and len(self.scores) > 1:
-            for level, name in enumerate(self.scores):
-                names.append(name)
-                fill = "none" if level else "full"
-                styles.append({"color": GUIDE_COLOR, "marker": "o", "fillstyle": fill})
-        handles = [line([], [], linestyle="", **style) for style in styles]
+        handles = [line([], [], **{"linestyle": ""} | style) for _, style in entries]
+        names = [name for name, _ in entries]
         self.legend_ = place_legend(self.ax_, handles, names, ax is None)
         return self
 
-    def _draw_panel(self, ax: "Axes", number: int, classes: list[Any]) -> None:
-        columns = {name: _column(each, number) for name, each in self.scores.items()}
-        grid = _grid(np.concatenate(list(columns.values())))
-        for level, (name, scores) in enumerate(columns.items()):
+    def _prepare_panel(
+        self, ax: Axes, number: int, classes: list[Any]
+    ) -> tuple[Mapping[str, Array], list[str]]:
+        """Draw all but the rows. Return each set's points, and the hollow sets."""
+        ax.set(xlabel="Score", ylabel="First orthogonal principal component")
+        if self.coordinates is not None:
+            if len(classes) > 2:
+                ax.set_xlabel("First discriminant axis")
+                ax.set_ylabel("Second discriminant axis")
+                ax.set_aspect("equal", adjustable="datalim")
+            return self.coordinates, list(self.coordinates)[:-1]
+        ax.locator_params(axis="x", nbins=6)
+        points = {name: _column(each, number) for name, each in self.scores.items()}
+        if self.components is not None:
+            for name, scores in points.items():
+                points[name] = np.c_[scores, _column(self.components[name], number)]
+            return points, list(points)[1:]
+        grid = _grid(np.concatenate(list(points.values())))
+        for level, (name, scores) in enumerate(points.items()):
             for code, label in enumerate(classes):
-                members = (np.asarray(self.labels[name]) == label) & ~np.isnan(scores)
-                style, shown = series_style(code), scores[members]
-                if self.components is None:
-                    _draw_density(ax, shown, grid, -level, style["color"])
-                    # Heights that spread evenly, however many rows there are.
-                    spread = np.flatnonzero(members) * _GOLDEN_RATIO % 1
-                    heights = -level - 0.05 - 0.25 * spread
-                else:
-                    heights = _column(self.components[name], number)[members]
-                    if level:
-                        style |= {"facecolor": "none"}
-                self.points_[number, name, label] = ax.scatter(
-                    shown, heights, s=18, alpha=0.8, **style
-                )
-        if self.components is None:
-            names = [plain(name) for name in columns]
-            ax.set_yticks(0.1 - np.arange(len(names)), names, rotation=90, va="center")
-            ax.tick_params(axis="y", length=0)
-            ax.set(xlim=grid[[0, -1]], ylim=(0.62 - len(names), 0.62))
-        else:
-            ax.set_ylabel("First orthogonal principal component")
+                shown = scores[np.asarray(self.labels[name]) == label]
+                _draw_density(ax, shown, grid, -level, series_style(code)["color"])
+            # Heights that spread evenly, however many rows there are.
+            spread = np.arange(len(scores)) * _GOLDEN_RATIO % 1
+            points[name] = np.c_[scores, -level - 0.05 - 0.25 * spread]
+        names = [plain(name) for name in points]
+        ax.set_yticks(0.1 - np.arange(len(names)), names, rotation=90, va="center")
+        ax.tick_params(axis="y", length=0)
+        ax.set(xlim=grid[[0, -1]], ylim=(0.62 - len(names), 0.62), ylabel="")
+        return points, []
 
 
 def _colors(
@@ -240,10 +232,10 @@ def _grid(scores: Array) -> Array:
 
 
 def _draw_density(
-    ax: "Axes", scores: Array, grid: Array, base: float, color: str
+    ax: Axes, scores: Array, grid: Array, base: float, color: str
 ) -> None:
     """Draw a Gaussian kernel estimate at a fixed height; a pile becomes a spike."""
-    if not scores.size:
+    if not (scores := scores[~np.isnan(scores)]).size:
         return
     # Silverman's rule, whose use of the quartiles keeps a partial pile sharp.
     spread = min(scores.std(), np.ptp(np.percentile(scores, [25, 75])) / 1.34)

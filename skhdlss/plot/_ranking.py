@@ -1,19 +1,15 @@
 """The leading features of a linear model, with their stability."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils import check_count, import_extra
+from .._utils import Axes, DataFrame, check_count, import_extra
 from ..inspection import rank_features
 from ._display import Display
 from ._names import CHARACTER_WIDTH, LINE_HEIGHT, longest_line, place_legend, wrapped
 from ._style import GUIDE_COLOR, PALETTE, plain
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 
 class FeatureRankingDisplay(Display):
@@ -45,11 +41,11 @@ class FeatureRankingDisplay(Display):
     'x0'
     """
 
-    def __init__(self, ranking: "pd.DataFrame") -> None:
+    def __init__(self, ranking: DataFrame) -> None:
         self.ranking = ranking
 
     @classmethod
-    def from_result(cls, ranking: "pd.DataFrame", **options: Any) -> Self:
+    def from_result(cls, ranking: DataFrame, **options: Any) -> Self:
         """Draw a ranking that has been made.
 
         $from_result
@@ -128,7 +124,7 @@ def _meanings(classes: Any) -> list[str]:
     return ["Towards the rest", "Towards the class"] if classes else ["−", "+"]
 
 
-def _draw_table(ax: "Axes", table: "pd.DataFrame", top_k: int | None) -> Any:
+def _draw_table(ax: Axes, table: DataFrame, top_k: int | None) -> Any:
     places, effects = np.arange(len(table)), table["weight_per_sd"].to_numpy()
     bars = ax.barh(places, effects, color=[PALETTE[int(each > 0)] for each in effects])
     ax.axvline(0, color=GUIDE_COLOR, linewidth=0.8)

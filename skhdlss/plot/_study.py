@@ -1,19 +1,15 @@
 """The results of a simulation study, beside what theory predicts."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import stdtrit
 
-from .._utils import check_number
+from .._utils import Axes, DataFrame, check_number
 from ..simulation import run_study
 from ._display import Display
 from ._names import place_legend
 from ._style import GUIDE_COLOR, plain, series_style
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 _AXIS_LABELS = {
     "n_features": "Number of features",
@@ -62,11 +58,11 @@ class StudyDisplay(Display):
     [100, 1000]
     """
 
-    def __init__(self, results: "pd.DataFrame") -> None:
+    def __init__(self, results: DataFrame) -> None:
         self.results = results
 
     @classmethod
-    def from_results(cls, results: "pd.DataFrame", **options: Any) -> Self:
+    def from_results(cls, results: DataFrame, **options: Any) -> Self:
         """Draw a study that has been run.
 
         $from_result
@@ -149,7 +145,7 @@ class StudyDisplay(Display):
         return self
 
 
-def _assign_panels(results: "pd.DataFrame", metric: str, x: str) -> "pd.DataFrame":
+def _assign_panels(results: DataFrame, metric: str, x: str) -> DataFrame:
     """Add a column of panel titles, such that only repeats share a point."""
     for column in ("population", "estimator", metric, x):
         if column not in results:
@@ -173,9 +169,7 @@ def _assign_panels(results: "pd.DataFrame", metric: str, x: str) -> "pd.DataFram
     return rows
 
 
-def _summarise(
-    rows: "pd.DataFrame", metric: str, x: str, confidence: float
-) -> "pd.DataFrame":
+def _summarise(rows: DataFrame, metric: str, x: str, confidence: float) -> DataFrame:
     ordered = rows.astype({metric: float}).sort_values(x, kind="stable")
     points = ordered.groupby(["panel", "estimator", x], sort=False, observed=True)
     summary = points[metric].agg(mean="mean", standard_error="sem", count="count")
@@ -185,7 +179,7 @@ def _summarise(
     return summary.assign(**bounds).reset_index()
 
 
-def _draw_theory(ax: "Axes", rows: "pd.DataFrame", x: str) -> dict[str, Any]:
+def _draw_theory(ax: Axes, rows: DataFrame, x: str) -> dict[str, Any]:
     """Draw the limit, and the finite-dimension prediction where that differs."""
     theory = rows.groupby(x, observed=True)[["limit_angle", "predicted_angle"]].mean()
     limit, predicted = theory["limit_angle"], theory["predicted_angle"]

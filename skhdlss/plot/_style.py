@@ -1,15 +1,11 @@
 """The colours, labels, axes and histograms that the displays share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .._utils import Array, import_extra
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.legend import Legend
+from .._utils import Array, Axes, import_extra
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour
 # blindness, without their yellow, which is faint on white.
@@ -34,20 +30,15 @@ def plain(label: object) -> str:
 
 def add_legend(
     ax: Any, handles: Sequence[Any], labels: Sequence[object], **options: Any
-) -> "Legend":
+) -> Any:
     """Add a legend to axes or a figure, with plain labels that may start with "_"."""
-    legend = ax.legend(handles, [""] * len(labels), **options)
+    legend = ax.legend(handles, [""] * len(labels), fontsize="small", **options)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(plain(label))
     return legend
 
 
-def get_axes(ax: "Axes | None" = None) -> "Axes":
-    """Return the given axes, or those of a new figure."""
-    return get_panels(ax, 1)[0]
-
-
-def get_panels(axes: Any, n_panels: int) -> list["Axes"]:
+def get_panels(axes: Any, n_panels: int) -> list[Axes]:
     """Return the given axes as a list, or a new figure's, at most three abreast."""
     if axes is not None:
         panels = list(np.ravel(axes))
@@ -66,7 +57,7 @@ def get_panels(axes: Any, n_panels: int) -> list["Axes"]:
     return [figure.add_subplot(n_rows, n_columns, i + 1) for i in range(n_panels)]
 
 
-def histogram(ax: "Axes", values: Array, **style: Any) -> Any:
+def histogram(ax: Axes, values: Array, **style: Any) -> Any:
     """Draw a histogram and return its artists. Equal values make one narrow bar."""
     low, high = values.min(), values.max()
     margin = 0.01 * (abs(high) or 1.0)

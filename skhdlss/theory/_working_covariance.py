@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
-from .._solvers import FactorSteps, alternate, specific_variances
+from .._solvers import has_settled, specific_variances
 from .._utils import Array, check_count
 from ..datasets import Covariance, Diagonal, Factor, check_covariance
 
@@ -42,32 +42,26 @@ def fit_factors(truth: Covariance, n_factors: int) -> Factor:
     Without common factors many fits are almost equally good, and the search drifts
     among them; the limit on its steps picks one.
     """
-    steps = _KrylovSteps(truth, n_factors)
-    model = alternate(steps, np.ones(truth.shape[0]), max_steps=500, tolerance=1e-10)
-    loadings = model.loadings * steps.deviations
-    return Factor(loadings.T, model.specific * truth.variances)
+    deviations, specific = np.sqrt(truth.variances), np.ones(truth.shape[0])
+    vectors = np.random.default_rng(0).normal(size=(n_factors, truth.shape[0]))
 
+    def reduced(rows: Array) -> Array:
+        """Multiply by R − diag ψ."""
+        return truth.multiply(rows / deviations) / deviations - rows * specific
 
-class _KrylovSteps(FactorSteps):
-    """Improve the eigenvectors within a small Krylov space, by products with Σ."""
-
-    def __init__(self, truth: Covariance, n_factors: int) -> None:
-        self.truth, self.deviations = truth, np.sqrt(truth.variances)
-        self.vectors = np.random.default_rng(0).normal(size=(n_factors, truth.shape[0]))
-
-    def step(self, specific: Array) -> Array:
-        def reduced(rows: Array) -> Array:
-            products = self.truth.multiply(rows / self.deviations)
-            return products / self.deviations - rows * specific
-
-        krylov, n_factors = [self.vectors], len(self.vectors)
+    for _ in range(500):
+        # Improve the leading eigenvectors within a small Krylov space.
+        krylov = [vectors]
         for _ in range(3):
             krylov.append(reduced(krylov[-1]))
         basis = np.linalg.qr(np.vstack(krylov).T).Q.T
         values, rotation = np.linalg.eigh(reduced(basis) @ basis.T)
-        self.vectors = rotation[:, -n_factors:].T @ basis
-        self.loadings = self.vectors * np.sqrt(values[-n_factors:, None].clip(0))
-        return specific_variances(self.loadings)
+        vectors = rotation[:, -n_factors:].T @ basis
+        loadings = vectors * np.sqrt(values[-n_factors:, None].clip(0))
+        earlier, specific = specific, specific_variances(loadings)
+        if has_settled(specific, earlier, tolerance=1e-10):
+            break
+    return Factor((loadings * deviations).T, specific * truth.variances)
 
 
 def largest_eigenvalue(matrix: Covariance, metric: Covariance) -> float:
