@@ -37,6 +37,8 @@ _BY_FEATURE = {
     SelectFAIR: "scores_",
     SelectHigherCriticism: "scores_",
 }
+# The attributes that hold positions of columns, and the parameters that set them.
+_PLACES = {"covariate_features_": "covariates", "batch_feature_": "batch_column"}
 # The rounding error that an export may have, as a share of the range of the scores.
 _MOST_ROUNDING = 3e-3
 
@@ -82,7 +84,8 @@ def to_panel(fitted: Any) -> Any:
             f"{type(rule).__name__} uses every feature, so it has no panel. Use "
             "SignatureClassifier, or the `selection` argument."
         )
-    columns = getattr(rule, "selected_features_", np.arange(rule.n_features_in_))
+    columns = np.arange(rule.n_features_in_)
+    columns = columns[rule.get_support()] if hasattr(rule, "get_support") else columns
     kept = [("rule", _narrow_rule(rule, columns))]
     for name, step in reversed(steps):
         columns = _input_columns(step, columns)
@@ -145,13 +148,18 @@ def _narrow(part: Any, attributes: str, columns: Array) -> Any:
         if np.ndim(value := vars(part).get(name, 0)):
             setattr(copy, name, np.take(value, columns, axis=-1))
     copy.n_features_in_ = len(columns)
-    if hasattr(part, "selected_features_"):
-        copy.selected_features_ = np.arange(len(columns))
+    for name in vars(part).keys() & {"selected_features_", *_PLACES}:
+        setattr(copy, name, columns.searchsorted(vars(part)[name]))
     return copy
 
 
 def _narrow_rule(rule: Any, columns: Array) -> Any:
     copy = _narrow(rule, _BY_FEATURE[Classifier], columns)
+    for attribute, parameter in _PLACES.items():
+        if np.asarray(
+            getattr(rule, parameter, None)
+        ).dtype.kind in "biu" and not hasattr(rule, "column_labels_"):
+            setattr(copy, parameter, getattr(copy, attribute).tolist())
     if hasattr(rule, "loadings_"):
         copy.loadings_ = rule.loadings_[columns]
     by_row = ["held_out_scores_", "support_", *["dual_coef_"] * hasattr(rule, "coef_")]

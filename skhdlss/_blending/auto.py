@@ -9,8 +9,10 @@ from .._data import Labels, Matrix, widen
 from .._linalg import RidgeProblem, ridge_problem
 from .._utils import Array
 from .design import Design
+from .model import Blend, BlendFit
+from .prepared import prepare
 from .relevance import Table
-from .rules import Blend, BlendFit, Family, blend_folds, score_rules, sum_rules
+from .rules import Family, blend_folds, score_rules, sum_rules
 from .shares import judge_rules
 from .views import View
 
@@ -26,31 +28,41 @@ _JOINT_RIDGE, _JOINT_POWER, _JOINT_ROUNDS = np.array([1.0]), 1.5, 4
 _CANDIDATES, _CANDIDATE_SHARE, _LEAST_WEIGHT = 1000, 0.02, 3e-3
 # Weights are noisy until each class has about this many rows.
 _ROWS_FOR_WEIGHTS = 50
+# A column with this many times the variance of all lesser ones together drowns them.
+_DROWNING = 10
 
 
-def fit_auto(rows: Matrix, views: Sequence[View], design: Design) -> BlendFit:
+def fit_auto(
+    rows: Matrix, views: Sequence[View], design: Design, normalize: bool | str
+) -> BlendFit:
     """Fit every view, weighting and ridge, and average them by held-out scores."""
-    tables, (n_rows, n_columns) = design.tables(rows, views), rows.shape
+    prepared, (n_rows, n_columns) = prepare(rows, design.labels, normalize), rows.shape
+    tables = design.tables(prepared.rows, views)
     count = max(_CANDIDATES, int(_CANDIDATE_SHARE * n_columns))
     pools = {view: _pool(table, count) for view, table in tables.items()}
     tables = {view: table.without_folds() for view, table in tables.items()}
+    caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
     is_wide = n_rows <= n_columns
-    grams = {view: table.rows.gram() for view, table in tables.items() if is_wide}
+    grams = {view: tables[view].rows.gram(caps[view]) for view in tables if is_wide}
 
     def families(view: str, fold: int) -> Iterator[Family]:
-        targets, pool = design.targets[fold], pools[view]
+        targets, pool, cap = design.targets[fold], pools[view], caps[view]
         problem = ridge_problem(tables[view].rows, targets, grams.get(view))
-        yield Family(problem, slice(None), None, RIDGES)
+        yield Family(problem, slice(None), None if cap is None else cap**2, RIDGES)
         places = pool.candidates[fold]
         if len(pool.columns) < n_columns or is_wide:
             problem = ridge_problem(pool.table.rows, targets)
         problem, columns = problem.take(places), pool.columns[places]
         relevance = pool.table.relevance[fold, places].astype(np.float64)
+        cap = np.ones(len(columns)) if cap is None else cap[columns]
         for name in WEIGHTINGS[1:]:
             is_joint = name == "joint"
-            weights = _joint_weights(problem, relevance) if is_joint else relevance**4
+            weights = (
+                _joint_weights(problem, relevance, cap) if is_joint else relevance**4
+            )
             kept = _weighty(weights)
-            yield Family(problem.take(kept), columns[kept], weights[kept], RIDGES)
+            weights = weights[kept] * cap[kept] ** 2
+            yield Family(problem.take(kept), columns[kept], weights, RIDGES)
 
     shape = len(views), len(WEIGHTINGS), len(RIDGES)
     is_judged = design.judged_rows(int(np.prod(shape)))
@@ -59,14 +71,26 @@ def fit_auto(rows: Matrix, views: Sequence[View], design: Design) -> BlendFit:
     mixtures = [
         m.mixture(priors) for m in judge_rules(scores, shape, design, is_judged)
     ]
-    coefs, intercept = sum_rules(families, tables, design, 0, mixtures[0])
+    coefs, intercepts = sum_rules(families, tables, design, 0, mixtures[0])
+    means = {view: table.means[-1] for view, table in tables.items()}
+    by_name = {view.name: view for view in views}
     return BlendFit(
-        Blend({view.name: view for view in views}, coefs),
-        intercept,
+        Blend(by_name, coefs, means, intercepts, prepared.gaps, prepared.levels),
         blend_folds(families, tables, design, scores, mixtures),
         mixtures[0],
         {view: table.deviations[0] for view, table in tables.items()},
+        prepared.rows,
     )
+
+
+def _caps(deviations: Array) -> Array | None:
+    """Return scales that cut down the few columns, if any, that drown the others."""
+    variances = np.sort(deviations[deviations > 0]) ** 2
+    drowns = variances[1:] > _DROWNING * np.cumsum(variances)[:-1]
+    if not (drowns := drowns & (np.arange(len(drowns)) >= len(variances) / 2)).any():
+        return None
+    largest = np.sqrt(variances[drowns.argmax()])
+    return largest / np.maximum(deviations, largest)
 
 
 class _Pool(NamedTuple):
@@ -87,14 +111,15 @@ def _weighty(weights: Array) -> Array:
     return np.flatnonzero(weights >= _LEAST_WEIGHT * weights.max())
 
 
-def _joint_weights(problem: RidgeProblem, weights: Array) -> Array:
+def _joint_weights(problem: RidgeProblem, weights: Array, caps: Array) -> Array:
     """Weight each column by its coefficients in a rule that has the others too."""
     columns = np.arange(n_columns := len(weights))
     for _ in range(_JOINT_ROUNDS):
         kept = _weighty(weights)
         problem, columns = problem.take(kept), columns[kept]
-        coef = problem.coefficients(_JOINT_RIDGE, weights[kept], np.ones(1))
-        sizes = np.linalg.norm(coef, axis=0)
+        weights = weights[kept] * caps[columns] ** 2
+        coef = problem.coefficients(_JOINT_RIDGE, weights, np.ones(1))
+        sizes = np.linalg.norm(coef, axis=0) / caps[columns]
         weights = (sizes / (sizes.max() or 1.0)) ** _JOINT_POWER
     return widen(weights, columns, n_columns)
 

@@ -1,17 +1,21 @@
-"""How well each column tells the classes apart, in each fold."""
+"""How well each column tells the classes apart within batches, in each fold."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from .._data import Folds, Labels, Matrix, Pieces
-from .._linalg import RowParts, check_scale
+from .._data import Labels, Matrix, Pieces
+from .._linalg import check_scale, rounding_floor
 from .._solvers import top_columns
 from .._utils import Array
 
 # This share of the median variance is added to each, or a column that is all but
 # constant would look the most relevant.
 _VARIANCE_FLOOR = 0.1
+# Up to this many sums of rows, a dense product is quicker than a sparse one.
+_FEW_SUMS = 64
 
 
 @dataclass(frozen=True)
@@ -23,43 +27,62 @@ class Table:
     relevance : (n_fits, n_columns), F: the spread of the class means over the variance
         within classes, scaled to a largest value of 1. It is float32, so that columns
         that tie but for rounding do tie.
-    deviations : (n_fits, n_columns), the standard deviations.
-    mean : (n_columns,), the mean of all the training rows.
+    deviations : (n_fits, n_columns), the standard deviations within batches.
+    means : (n_batches + 1, n_columns), the means of each batch, and of all rows.
     """
 
     rows: Matrix
     relevance: Array
     deviations: Array
-    mean: Array
+    means: Array
 
     def candidates(self, count: int) -> Array:
         """Return each fit's most relevant columns, in their own order."""
         return np.sort([top_columns(each, count) for each in self.relevance])
 
-    def without_folds(self) -> "Table":
+    def without_folds(self) -> Table:
         """Keep only what the full fit knows, to save memory."""
         found = self.relevance[:1].copy(), self.deviations[:1].copy()
-        return Table(self.rows, *found, self.mean)
+        return Table(self.rows, *found, self.means)
 
-    def take(self, columns: Array) -> "Table":
+    def take(self, columns: Array) -> Table:
         """Load some of the columns."""
-        found = self.relevance, self.deviations, self.mean
+        found = self.relevance, self.deviations, self.means
         rows = self.rows.gathered(columns)
         return Table(rows, *(each[..., columns] for each in found))
 
 
-def measure(rows: Matrix, labels: Labels, folds: Folds) -> Table:
-    """Read the rows once, for the full fit and all the folds."""
-    parts = RowParts(labels, folds.weights, folds.tested)
+def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Table:
+    """Read the rows once for all the fits, whose `weights` are (n_fits, n_rows)."""
+    shape = len(weights), labels.n_classes, batches.max() + 1
+    cells = np.zeros(shape)  # The weight of each class in each batch.
+    np.add.at(cells, (slice(None), labels.codes, batches), weights)
+    class_sizes, batch_sizes = cells.sum(axis=2), cells.sum(axis=1)
+    averaging = [
+        _averaging(weights, labels.codes, class_sizes),
+        _averaging(weights, batches, batch_sizes),
+    ]
+    n_rows, mixes = weights.sum(axis=1, keepdims=True), cells / class_sizes[..., None]
+    class_shares, batch_shares = class_sizes / n_rows, batch_sizes / n_rows
 
     def read(strip: Matrix) -> Pieces:
-        moments = parts.read(strip)[0]
-        means = moments.deviations - moments.deviations.mean(axis=1, keepdims=True)
-        spread = np.einsum("fkj,fkj->fj", means, means) * (moments.totals > 0)
-        mean = moments.centres[0] + strip.origin
-        return [], [spread, moments.variances, np.sqrt(moments.totals), mean]
+        strip = strip.cached()
+        by_class, by_batch = (
+            strip.combine(each).reshape(len(weights), -1, strip.shape[1])
+            for each in averaging
+        )
+        squares = strip.combine_squares(weights / n_rows)
+        by_class -= mixes @ by_batch
+        totals = squares - (batch_shares[:, None] @ by_batch**2)[:, 0]
+        variances = totals - (class_shares[:, None] @ by_class**2)[:, 0]
+        floor = rounding_floor(squares, strip.origin)
+        totals *= totals > floor
+        variances *= variances > floor
+        spread = by_class.var(axis=1) * (totals > 0)
+        return [], [spread, variances, np.sqrt(totals), by_batch[0] + strip.origin]
 
-    spreads, variances, deviations, mean = rows.map_strips(read, depth=parts.depth)[1]
+    found = rows.map_strips(read, depth=len(weights) * sum(shape[1:]))[1]
+    spreads, variances, deviations, means = found
     rows.require_finite(variances[0] + deviations[0])
     check_scale(deviations[0].max() ** 2 or 1.0)
     if not deviations[0].any():
@@ -69,4 +92,14 @@ def measure(rows: Matrix, labels: Labels, folds: Folds) -> Table:
         floor = _VARIANCE_FLOOR * np.median(positive) if positive.size else 1
         spread /= variance + floor
         spread /= spread.max() or 1.0
-    return Table(rows, spreads.astype(np.float32), deviations, mean)
+    means = np.vstack([means, batch_shares[0] @ means])
+    return Table(rows, spreads.astype(np.float32), deviations, means)
+
+
+def _averaging(weights: Array, codes: Array, sizes: Array) -> Any:
+    """Return the matrix that takes each fit's mean of each code, fit by fit."""
+    fits, rows = np.nonzero(weights)
+    shares = weights[fits, rows] / sizes[fits, codes[rows]]
+    places = fits * sizes.shape[1] + codes[rows], rows
+    matrix = sparse.csr_array((shares, places), (sizes.size, len(codes)))
+    return matrix.toarray() if sizes.size <= _FEW_SUMS else matrix

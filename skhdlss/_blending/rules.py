@@ -4,18 +4,17 @@ Fold 0 is the full fit. Arrays about rules have the leading axes (view, family, 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from .._data import ROWS, Matrix
+from .._data import ROWS
 from .._linalg import RidgeProblem
 from .._utils import Array
 from .design import Design
 from .relevance import Table
 from .shares import Mixture
-from .views import View
 
 
 class Family(NamedTuple):
@@ -29,30 +28,6 @@ class Family(NamedTuple):
 
 # Given a view's name and a fold, it yields the families that the fold fits in the view.
 Families = Callable[[str, int], Iterable[Family]]
-
-
-@dataclass(frozen=True)
-class Blend:
-    """A fitted model: one array of coefficients for each view. Pickles store it."""
-
-    views: dict[str, View]
-    coefs: dict[str, Array]
-
-    def scores(self, rows: Matrix) -> Array:
-        """Score rows, with no intercept: (n_scores, n_rows)."""
-        views = self.views.items()
-        return np.sum([v.transform(rows).project(self.coefs[k]) for k, v in views], 0)
-
-
-@dataclass(frozen=True)
-class BlendFit:
-    """A blend, with each fold's scores on the rows that it tests, and how it arose."""
-
-    blend: Blend
-    intercept: Array
-    held_out: list[Array]
-    mixture: Mixture
-    deviations: dict[str, Array]
 
 
 def score_rules(
@@ -70,7 +45,7 @@ def score_rules(
         )
 
     folds = range(1, len(design.targets))
-    found = iter(design.run(score, [(fold, view) for fold in folds for view in views]))
+    found = iter(design.run(score, list(product(folds, views)), "Folds"))
     return [np.array([next(found) for _ in views]) for _ in folds]
 
 
@@ -81,7 +56,7 @@ def sum_rules(
     fold: int,
     mixture: Mixture,
 ) -> tuple[dict[str, Array], Array]:
-    """Fit and add up a fold's rules: each view's coefficients, and the intercept."""
+    """Fit and add up a fold's rules: each view's coefficients, and the intercepts."""
     targets = design.targets[fold]
 
     def add_up(view: str, factors: Array) -> Array:
@@ -92,14 +67,15 @@ def sum_rules(
                 coef[:, family.columns] += family.problem.coefficients(*options)
         return mixture.decoder @ coef
 
-    found = design.run(add_up, list(zip(tables, mixture.factors, strict=True)))
-    intercept = mixture.intercept(targets)
-    for coef, table in zip(found, tables.values(), strict=True):
-        mean = table.mean
+    tasks = list(zip(tables, mixture.factors, strict=True))
+    coefs = dict(zip(tables, design.run(add_up, tasks), strict=True))
+    intercepts = mixture.intercepts(targets)
+    for view, table in tables.items():
+        means = table.means
         if fold:
-            mean = table.rows.combine(targets.averages) + table.rows.origin
-        intercept -= coef @ mean
-    return dict(zip(tables, found, strict=True)), intercept
+            means = table.rows.combine(targets.averaging) + table.rows.origin
+        intercepts -= coefs[view] @ means.T
+    return coefs, intercepts
 
 
 def blend_folds(
@@ -114,11 +90,11 @@ def blend_folds(
     for fold, kept in enumerate(scores, 1):
         rows, mixture = np.flatnonzero(design.folds.tested[fold]), mixtures[fold]
         if kept.shape[-1] == len(rows):
-            blended.append(mixture.blend(kept, design.targets[fold]))
+            blended.append(mixture.blend(kept, design.targets[fold], rows))
             continue
         # There were too many scores to keep them all.
         coefs, total = sum_rules(families, tables, design, fold, mixture)
-        total = total[:, None]
+        total = total[:, design.batches[rows]]
         for view, coef in coefs.items():
             tested = tables[view].rows.take(rows, ROWS)
             total = total + tested.project(coef) + (coef @ tested.origin)[:, None]

@@ -1,9 +1,9 @@
 """What each rule counts for, by how well it predicts held-out rows.
 
-A rule scores a row as B(x − x̄) + κt̄, where t̄ is the mean indicator of the training
-rows, and κ the slope of the rule's held-out scores on the indicators. So a rule that
-has learnt nothing favours no class, however unequal they are. Its own temperature
-turns that score into log odds.
+A rule scores a row as B(x − x̄) + κt̄, where the bars are means over the training rows
+of its batch, t is the indicator, and κ is the slope of the rule's held-out scores on t.
+So a rule that has learnt nothing favours no class, however a batch leans. Its own
+temperature turns that score into log odds.
 
 With L its log loss on n rows, a rule's share of its family goes as exp(−nL/2). Families
 err in different ways, so it pays to mix them more evenly: a family's share goes as
@@ -46,14 +46,14 @@ class Mixture:
     decoder: Array
     offsets: Array
 
-    def intercept(self, targets: Targets) -> Array:
-        """Return what the scores are at x̄."""
-        return self.decoder @ (self.slope * targets.mean) + self.offsets
+    def intercepts(self, targets: Targets) -> Array:
+        """Return what the scores are at each x̄, (n_scores, n_batches + 1)."""
+        return self.decoder @ (self.slope * targets.means) + self.offsets[:, None]
 
-    def blend(self, scores: Array, targets: Targets) -> Array:
-        """Add up the rules' B(x − x̄), to the shape (n_scores, n_rows)."""
+    def blend(self, scores: Array, targets: Targets, rows: Array) -> Array:
+        """Add up the rules' B(x − x̄) for some rows, to (n_scores, n_rows)."""
         summed = self.decoder @ np.tensordot(self.factors, scores, 3)
-        return summed + self.intercept(targets)[:, None]
+        return summed + self.intercepts(targets)[:, targets.batches_of(rows)]
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,8 @@ def judge_rules(
 
     `scores` is from `score_rules`, and `shape` is (n_views, n_families, n_ridges).
     """
-    labels, independence = (
-        design.labels.take(is_judged),
-        design.labels.independent_shares,
-    )
+    labels = design.labels.take(is_judged)
+    independence = design.labels.independent_shares
     fits = [labels.reweighted(each) for each in design.folds.weights[:, is_judged]]
     pooled = np.zeros((*shape, labels.n_scores, len(labels.codes)))
     # Rules that no held-out rows can judge are all alike.
@@ -115,7 +113,8 @@ def judge_rules(
     for found, part in zip(scores, parts, strict=True):
         pooled[..., part > 0] += found * part[part > 0]
     slopes = _slopes(pooled, design.targets[0].values[:, is_judged], fits)
-    mean_targets = np.transpose([each.mean for each in design.targets[1:]]) @ parts
+    means = (each.means[:, design.batches[is_judged]] for each in design.targets[1:])
+    mean_targets = sum(map(np.multiply, means, parts, strict=True))
     pooled += slopes[0][..., None, None] * mean_targets
 
     flat = pooled.reshape(-1, *pooled.shape[3:])

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data import Matrix
+from .._data import COLUMNS, Matrix
+from .._fitting import by_row, predicted_codes
 from .._linalg import Targets, ridge_problem
 from .._solvers import top_columns
 from .._utils import Array
 from .design import Design
+from .model import Blend, BlendFit
+from .prepared import prepare
 from .relevance import Table
-from .rules import Blend, BlendFit, Family, blend_folds, score_rules, sum_rules
+from .rules import Family, blend_folds, score_rules, sum_rules
 from .shares import Merits, Mixture, judge_rules
 from .views import View
 
@@ -28,6 +31,8 @@ _RIDGES = np.array([1e-5, 1e-3, 0.03, 0.3, 3])
 _LEAST_RELEVANCE = 1e-6
 # This share of the typical deviation is added to that of each rank, as some are rare.
 _SCALE_FLOOR = 0.1
+# A normalised signature gives one column in five to references, but no more than four.
+_REFERENCE_SHARE, _MOST_REFERENCES = 0.2, 4
 
 
 class _Search(NamedTuple):
@@ -50,30 +55,47 @@ class SignatureFit(BlendFit):
 
     Attributes
     ----------
-    choices : the columns of the full fit, and then of each fold.
-    sizes, errors, losses, standard_errors : the sizes that were judged, their held-out
-        balanced errors and log losses, and the standard errors of the losses.
+    choices : the columns that each fold chose.
+    references : those among all the choices that give the rows' levels.
+    profiles : (n_classes, n_chosen), the class means in standard deviations from their
+        average, each in the view in which its column weighs most.
+    sizes : the sizes that were judged.
+    errors, losses : (2, n_sizes), their held-out balanced errors and log losses, each
+        with its standard error.
     """
 
     choices: list[Array]
+    references: Array
+    profiles: Array
     sizes: Array
     errors: Array
     losses: Array
-    standard_errors: Array
 
 
 def fit_signature(
-    rows: Matrix, views: Sequence[View], design: Design, size: int | None
+    rows: Matrix,
+    views: Sequence[View],
+    design: Design,
+    normalize: bool | str,
+    size: int | None,
 ) -> SignatureFit:
     """Choose `size` columns; or with None, the fewest that do about as well as any."""
-    tables, by_name = design.tables(rows, views), {view.name: view for view in views}
-    sizes = np.unique(np.minimum([*_SIZES, size or 1], rows.shape[1]))
+    room = min(size or _SIZES[-1], rows.shape[1])
+    count = min(int(_REFERENCE_SHARE * room), _MOST_REFERENCES)
+    count = max(count, normalize is True and room > 1)
+    prepared = prepare(rows, design.labels, normalize, count)
+    levels, tables = prepared.levels, design.tables(prepared.rows, views)
+    references = np.empty(0, dtype=np.intp) if levels is None else levels.references
+    for table in tables.values():
+        table.relevance[:, references] = -1  # They are no candidates.
+    all_sizes = np.unique(np.minimum([*_SIZES, size or 1], rows.shape[1]))
+    all_sizes = all_sizes[all_sizes > len(references)]
+    sizes, by_name = all_sizes - len(references), {view.name: view for view in views}
     searches = [s if s.view in tables else s._replace(view="values") for s in _SEARCHES]
-    starts = [
-        tables[s.view].candidates(max(_CANDIDATES, 4 * int(sizes[-1])))
-        for s in searches
-    ]
-    pooled = np.unique(starts)  # From here on, columns are places among these.
+    count = min(max(_CANDIDATES, 4 * int(sizes[-1])), rows.shape[1] - len(references))
+    starts = [tables[search.view].candidates(count) for search in searches]
+    # From here on, columns are places among these.
+    pooled = np.union1d(starts, references)
     deviations = {view: table.deviations[0].copy() for view, table in tables.items()}
     tables = {view: table.take(pooled) for view, table in tables.items()}
 
@@ -85,7 +107,7 @@ def fit_signature(
         )
 
     tasks = list(product(range(len(design.targets)), range(len(searches))))
-    chosen = dict(zip(tasks, design.run(eliminate, tasks), strict=True))
+    chosen = dict(zip(tasks, design.run(eliminate, tasks, "Searches"), strict=True))
 
     def families(view: str, fold: int) -> Iterator[Family]:
         table, targets = tables[view], design.targets[fold]
@@ -104,30 +126,55 @@ def fit_signature(
     merits = judge_rules(scores, shape, design, is_judged)
     curves = [_size_curve(each, len(sizes)) for each in merits]
     places = [
-        _choose_size(c) if size is None else int(np.sum(sizes <= size)) - 1
+        _choose_size(c) if size is None else int(np.sum(all_sizes <= size)) - 1
         for c in curves
     ]
     mixtures = list(map(_mixture, merits, curves, places, strict=True))
-    choices = [
-        chosen[f, curves[f].searches[place]][place] for f, place in enumerate(places)
-    ]
+    columns, *choices = (
+        np.union1d(
+            pooled[chosen[fold, curves[fold].searches[place]][place]], references
+        )
+        for fold, place in enumerate(places)
+    )
 
-    coefs, intercept = sum_rules(families, tables, design, 0, mixtures[0])
-    kept = choices[0]
+    coefs, intercepts = sum_rules(families, tables, design, 0, mixtures[0])
+    kept = pooled.searchsorted(columns)
+    coefs = {view: coef[:, kept] for view, coef in coefs.items()}
+    panel = {view: table.take(kept) for view, table in tables.items()}
+    blend = Blend(
+        {view.name: view.take(columns) for view in views},
+        coefs,
+        {view: table.means[-1] for view, table in panel.items()},
+        intercepts,
+        prepared.gaps.take(columns),
+        levels and levels.take(columns),
+    )
     return SignatureFit(
-        Blend(
-            {view.name: view.take(pooled[kept]) for view in views},
-            {view: coef[:, kept] for view, coef in coefs.items()},
-        ),
-        intercept,
+        blend,
         blend_folds(families, tables, design, scores, mixtures),
         mixtures[0],
         deviations,
-        [pooled[each] for each in choices],
-        sizes,
+        prepared.rows.take(columns, COLUMNS),
+        choices,
+        references,
+        _profiles(panel, coefs, design),
+        all_sizes,
         _size_errors(scores, merits, curves, design, is_judged),
-        *np.where(merits[0].n_rows, curves[0][1:], np.nan),
+        np.where(merits[0].n_rows, curves[0][1:], np.nan),
+        columns=columns,
     )
+
+
+def _profiles(
+    tables: dict[str, Table], coefs: dict[str, Array], design: Design
+) -> Array:
+    shares, profiles, weights = design.labels.shares, [], []
+    for view, table in tables.items():
+        values = table.rows.dense() + table.rows.origin - table.means[design.batches]
+        means, scales = shares @ values, table.deviations[0]
+        profiles.append((means - means.mean(axis=0)) / np.where(scales, scales, np.inf))
+        weights.append(np.linalg.norm(coefs[view], axis=0) * scales)
+    return np.choose(np.argmax(weights, axis=0), profiles)
 
 
 class _Curve(NamedTuple):
@@ -171,19 +218,24 @@ def _size_errors(
     is_judged: Array,
 ) -> Array:
     """Return each size's balanced error, when no choice has seen the rows it tests."""
-    n_sizes, labels = len(curves[0].searches), design.labels.take(is_judged)
+    n_sizes, tested = len(curves[0].searches), design.folds.tested & is_judged
     if not merits[0].n_rows:
-        return np.full(n_sizes, np.nan)
-    tested, wrong = (
-        design.folds.tested[:, is_judged],
-        np.zeros((n_sizes, len(labels.codes))),
-    )
+        return np.full((2, n_sizes), np.nan)
+    wrong = np.zeros((n_sizes, len(is_judged)))
     for (fold, found), place in product(enumerate(scores, 1), range(n_sizes)):
-        mixture = _mixture(merits[fold], curves[fold], place)
-        blended = mixture.blend(found, design.targets[fold])
-        codes = blended[0] > 0 if len(blended) == 1 else blended.argmax(axis=0)
-        wrong[place, tested[fold]] += codes != labels.codes[tested[fold]]
-    return wrong / tested.sum(axis=0) @ labels.balanced
+        mixture, rows = _mixture(merits[fold], curves[fold], place), tested[fold]
+        blended = mixture.blend(found, design.targets[fold], rows)
+        wrong[place, rows] += (
+            predicted_codes(by_row(blended)) != design.labels.codes[rows]
+        )
+    labels = design.labels.take(is_judged)
+    rates = labels.class_means(wrong[:, is_judged] / tested.sum(axis=0)[is_judged])
+    counts = labels.counts * design.labels.independent_shares
+    rates, counts = rates[:, counts > 0], counts[counts > 0]
+    # Half a row is added to either side, so that no bar has length 0.
+    smoothed = (rates * counts + 0.5) / (counts + 1)
+    bars = np.sqrt(smoothed * (1 - smoothed) @ (1 / counts)) / len(counts)
+    return np.array([rates.mean(axis=1), bars])
 
 
 def _eliminate(

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from copy import copy
 from typing import Self
 
-from .._data import Matrix, rank_codes
+from .._data import Matrix, quantile_knots, rank_codes
 from .._utils import Array
 
 
@@ -47,12 +47,12 @@ class Values(View):
 
 
 class Ranks(View):
-    """The place of each value among `knots`, sixteen quantiles of its column."""
+    """The place of each value among `knots`, at sixteen quantiles of its column."""
 
     name, has_units = "ranks", False
 
     def fit(self, rows: Matrix, weights: Array) -> Self:
-        self.knots = rows.knots(weights)
+        self.knots = rows.by_column(quantile_knots, weights)
         return self
 
     def transform(self, rows: Matrix) -> Matrix:

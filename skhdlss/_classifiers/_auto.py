@@ -60,12 +60,18 @@ class AutoDiscriminant(BlendedClassifier):
         self,
         *,
         ranks: bool = True,
+        normalize: bool | str = "auto",
+        covariates: Any = None,
+        batch_column: Any = None,
         priors: str | ArrayLike = "uniform",
         cv: Any = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
         self.ranks = ranks
+        self.normalize = normalize
+        self.covariates = covariates
+        self.batch_column = batch_column
         self.priors = priors
         self.cv = cv
         self.n_jobs = n_jobs
@@ -75,8 +81,8 @@ class AutoDiscriminant(BlendedClassifier):
         super()._check_parameters(shape)
         check_square_side(min(shape), shape)
 
-    def _blend(self, rows: Matrix, design: Design) -> BlendFit:
-        fit = fit_auto(rows, self._views(), design)
+    def _blend(self, rows: Matrix, design: Design, normalize: bool | str) -> BlendFit:
+        fit = fit_auto(rows, self._views(), design, normalize)
         self.rule_shares_, self.rule_losses_ = fit.mixture.shares, fit.mixture.losses
         self.weightings_ = np.array(WEIGHTINGS)
         return fit

@@ -11,7 +11,15 @@ from scipy.linalg import helmert
 from sklearn.utils import Tags
 
 from .. import _fitting as engine
-from .._data import Matrix, read_sample, read_training_matrix, widen
+from .._data import (
+    Matrix,
+    Sample,
+    naming_columns,
+    read_new_matrix,
+    read_sample,
+    read_training_matrix,
+    widen,
+)
 from .._fitting import Plan, Problem, Rule
 from .._utils import Array, check_parameter
 from ._docs import shared_docs
@@ -76,7 +84,11 @@ class BaseClassifier(Classifier):
         plan = self._plan()
         matrix = read_training_matrix(self, X, y)
         plan.check_size(matrix.shape)
-        sample = read_sample(matrix, y, sample_weight, groups)
+        with naming_columns(matrix, X):
+            self._fit(plan, matrix, read_sample(matrix, y, sample_weight, groups), X)
+        return self
+
+    def _fit(self, plan: Plan, matrix: Matrix, sample: Sample, X: ArrayLike) -> None:
         sample.given.log_priors(plan.priors)  # Refuse bad ones before any work.
         problem = Problem(plan, matrix, sample, X)
         fit = engine.solve(problem)
@@ -96,7 +108,6 @@ class BaseClassifier(Classifier):
         engine.check_pairing(held_out, sample, problem.rows(), is_kernel)
         calibration = engine.calibrate_rule(problem, held_out, at_means, information)
         self._store_calibration(calibration, intercept, sample.given)
-        return self
 
     def _selects(self) -> bool:
         return self.selection is not None
@@ -110,6 +121,13 @@ class BaseClassifier(Classifier):
                 "axes_": helmert(n_scores) if n_scores > 1 else np.ones((1, 1)),
             }
         super().__setstate__(state)
+
+    def _scores(self, X: ArrayLike) -> Array:
+        matrix = read_new_matrix(self, X)
+        with naming_columns(matrix, X):
+            scores = self._project(matrix) + self.intercept_[:, None]
+            matrix.require_finite(scores)
+        return scores
 
     def _project(self, matrix: Matrix) -> Array:
         return matrix.project(self.coef_)

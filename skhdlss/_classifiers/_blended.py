@@ -6,27 +6,48 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._blending import BlendFit, Design, Ranks, Values, View, migrated
+from .._blending import (
+    BlendFit,
+    Design,
+    Ranks,
+    Values,
+    View,
+    fit_auto,
+    fit_coding,
+    migrated,
+    weigh_sources,
+)
 from .._data import (
     COLUMNS,
+    N_KNOTS,
     Labels,
     Matrix,
+    Sample,
     make_folds,
+    naming_columns,
     read_sample,
-    read_training_matrix,
     widen,
+    wrap,
 )
 from .._fitting import calibrate, check_pairing
 from .._utils import Array, check_parameter
+from ._batched import BatchedClassifier
 from ._docs import shared_docs
-from ._scoring import Classifier
+from ._parts import Parts, read_new_parts, read_training_parts, wide_features
 
 
-class BlendedClassifier(Classifier):
+class BlendedClassifier(BatchedClassifier):
     """A subclass says which rules to blend."""
 
+    normalize: bool | str
+    covariates: Any
+    batch_column: Any
+    covariate_features_: Array
+    batch_feature_: Array
+    batches_: Array
     weights_per_sd_: Any
     ranks: bool
     cv: Any
@@ -34,8 +55,8 @@ class BlendedClassifier(Classifier):
     progress: bool
 
     @abstractmethod
-    def _blend(self, rows: Matrix, design: Design) -> BlendFit:
-        """Fit the blend to the distinct rows, and set the subclass's own attributes."""
+    def _blend(self, rows: Matrix, design: Design, normalize: bool | str) -> BlendFit:
+        """Fit the blend to the wide columns, and set the subclass's own attributes."""
 
     def _views(self) -> list[View]:
         return [Values(), Ranks()] if self.ranks else [Values()]
@@ -44,6 +65,9 @@ class BlendedClassifier(Classifier):
         for name in "ranks", "progress":
             if not isinstance(value := getattr(self, name), bool | np.bool_):
                 raise ValueError(f"`{name}` must be True or False; got {value!r}.")
+        if not isinstance(self.normalize, bool | np.bool_):
+            options: list[Any] = ["auto", True, False]
+            check_parameter("normalize", self.normalize, options)
         if self.n_jobs == 0 or not isinstance(self.n_jobs, Integral | None):
             raise ValueError(
                 f"`n_jobs` must be None or a nonzero integer; got {self.n_jobs!r}."
@@ -58,43 +82,105 @@ class BlendedClassifier(Classifier):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        batch: ArrayLike | None = None,
     ) -> Self:
         """Fit the rules in every fold, blend them, and fit the probabilities.
 
         $training_rows
+        batch : array-like of shape (n_samples,), default=None
+            Each row's batch, such as its site or run. The rules then learn only from
+            differences within batches. See :ref:`cohorts`.
 
         Returns
         -------
         self
             The fitted classifier.
         """
-        matrix = read_training_matrix(self, X, y)
-        self._check_parameters(matrix.shape)
-        sample = read_sample(matrix, y, sample_weight, groups)
-        sample.given.log_priors(self.priors)  # Refuse bad ones before any work.
-        rows, folds = (
-            sample.distinct_rows(matrix),
-            make_folds(self.cv, X, sample, False),
-        )
-        options = {"n_jobs": self.n_jobs, "progress": self.progress}
-        fit = self._blend(
-            rows, Design(sample.distinct, folds, min(rows.shape), **options)
-        )
-        self.blend_ = fit.blend
-        self.weights_per_sd_ = sum(
-            self._widened(coef) * fit.deviations[view]
-            for view, coef in fit.blend.coefs.items()
-        )
-        self.feature_scales_ = fit.deviations["values"]
+        parts = read_training_parts(self, X, y, batch)
+        self._check_parameters(parts.wide.shape)
+        with naming_columns(parts.wide, X, wide_features(self)):
+            others = [*parts.covariates, parts.batches]
+            sample = read_sample(parts.wide, y, sample_weight, groups, others=others)
+            self._fit(parts, sample, X)
+        return self
 
-        held_out = folds.pooled(fit.held_out, sample, sample.given.n_scores)
-        check_pairing(held_out, sample, rows)
-        worth = _information(sample.distinct)
+    def _fit(self, parts: Parts, sample: Sample, X: ArrayLike) -> None:
+        sample.given.log_priors(self.priors)  # Refuse bad ones before any work.
+        labels, rows = sample.distinct, sample.distinct_rows(parts.wide)
+        seen, batches = np.unique(parts.batches[sample.rows], return_inverse=True)
+        self.batches_ = self.batches_[seen] if self.batches_.size else self.batches_
+        folds = make_folds(self.cv, X, sample, False, batches)
+        design = Design(
+            labels, batches, folds, min(rows.shape), self.n_jobs, self.progress
+        )
+
+        # Without ranks the model stays linear, with no normalising and no softening.
+        is_auto = isinstance(self.normalize, str)
+        fit = self._blend(
+            rows, design, self.ranks and "auto" if is_auto else bool(self.normalize)
+        )
+        fit = fit.softened(labels.weights, folds.tested) if self.ranks else fit
+        self.blend_, self.normalized_ = fit.blend, fit.blend.levels is not None
+        self.source_weights_, scores = np.array([1.0, 0.0]), fit.held_out
+        self.weights_per_sd_ = self._widened(fit.weights_per_sd())
+        self.feature_scales_ = widen(
+            fit.deviations["values"], wide_features(self), self.n_features_in_
+        )
+        if parts.covariates:
+            scores = self._add_covariates(
+                [c[sample.rows] for c in parts.covariates], fit, design
+            )
+
+        held_out = folds.pooled(scores, sample, labels.n_scores)
+        check_pairing(held_out, sample, fit.rows)
+        worth = _information(labels)
         calibration = calibrate(
             held_out, sample, self.priors, information=worth, is_searched=True
         )
-        self._store_calibration(calibration, fit.intercept, sample.given)
-        return self
+        blends = [self.blend_, *([self.covariate_blend_] if parts.covariates else [])]
+        intercept = np.sum([blend.intercepts[:, -1] for blend in blends], axis=0)
+        self._store_calibration(calibration, intercept, sample.given)
+
+    def _add_covariates(
+        self, columns: list[Array], wide: BlendFit, design: Design
+    ) -> list[Array]:
+        """Give the covariates a blend, weigh the two, and return the folds' scores."""
+        places, labels = self.covariate_features_, design.labels
+        names = [repr(name) for name in self._names(places)]
+        self.covariate_coding_ = coding = fit_coding(columns, names, labels.weights)
+        fit = fit_auto(wrap(coding.code(columns)), self._views(), design, False)
+        factors = weigh_sources([wide.held_out, fit.held_out], labels, design.folds)
+        self.blend_ = wide.blend.scaled(factors[0, 0])
+        self.covariate_blend_ = fit.blend.scaled(factors[0, 1])
+        self.weights_per_sd_ *= factors[0, 0]
+        self.weights_per_sd_[:, places] = factors[0, 1] * coding.by_covariate(
+            fit.weights_per_sd()
+        )
+        self.feature_scales_[places] = coding.by_covariate(coding.scales)
+        sizes = factors[0] * [
+            np.hstack([0, *map(np.ravel, each.held_out)]).std() for each in (wide, fit)
+        ]
+        self.source_weights_ = sizes / sizes.sum() if sizes.any() else np.full(2, 0.5)
+        pairs = zip(wide.held_out, fit.held_out, strict=True)
+        return [
+            np.tensordot(own, pair, 1)
+            for own, pair in zip(factors[1:], pairs, strict=True)
+        ]
+
+    def _scores(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
+        check_is_fitted(self)
+        parts = read_new_parts(self, X, batch)
+        rows, places = parts.wide, wide_features(self)
+        with naming_columns(rows, X, places):
+            if hasattr(self, "selected_features_"):
+                if not np.isfinite(rows.project(np.ones(rows.shape[1]))).all():
+                    rows.check_finite(allow_nan=True)
+                rows = rows.take(places.searchsorted(self.selected_features_), COLUMNS)
+            scores = self.blend_.scores(rows, parts.batches)
+        if parts.covariates:
+            coded = wrap(self.covariate_coding_.code(parts.covariates))
+            scores += self.covariate_blend_.scores(coded, parts.batches)
+        return scores + (self.log_priors_ / self.temperature_)[:, None]
 
     @property
     def feature_importances_(self) -> Array:
@@ -106,8 +192,12 @@ class BlendedClassifier(Classifier):
     @property
     def coef_(self) -> Array:
         """The coefficients, if the model is linear in the features."""
-        if list(self.blend_.views) != ["values"]:
-            raise AttributeError("Only a model with `ranks=False` has `coef_`.")
+        is_plain = len(wide_features(self)) == self.n_features_in_
+        if list(self.blend_.views) != ["values"] or self.normalized_ or not is_plain:
+            raise AttributeError(
+                "Only a model with `ranks=False`, and without `normalize`, "
+                "`covariates` or `batch_column`, has `coef_`."
+            )
         return self.value_coef_
 
     @property
@@ -123,22 +213,34 @@ class BlendedClassifier(Classifier):
     @property
     def knots_(self) -> Array:
         """The knots that define the rank codes, if the model has ranks."""
-        return self._ranks().knots
+        return self._ranks().knots[:N_KNOTS]
 
     def _ranks(self) -> Any:
         if "ranks" not in self.blend_.views:
             raise AttributeError("A model with `ranks=False` has no rank codes.")
         return self.blend_.views["ranks"]
 
+    def _support(self) -> Array:
+        return np.r_[
+            self.selected_features_, self.covariate_features_, self.batch_feature_
+        ]
+
+    def _names(self, places: Array) -> list[Any]:
+        labels = self._column_labels()
+        return (
+            [f"x{place}" for place in places]
+            if labels is None
+            else labels[places].tolist()
+        )
+
     def _widened(self, values: Array) -> Array:
-        columns = getattr(self, "selected_features_", None)
+        columns = getattr(self, "selected_features_", wide_features(self))
         return widen(values, columns, self.n_features_in_)
 
-    def _project(self, matrix: Matrix) -> Array:
-        if hasattr(self, "selected_features_"):
-            matrix.require_finite(matrix.project(np.ones(matrix.shape[1])))
-            matrix = matrix.take(self.selected_features_, COLUMNS)
-        return self.blend_.scores(matrix)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(migrated(state))

@@ -9,6 +9,11 @@ Parameters
 ----------
 X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
     New rows.""",
+    "batched_rows": """\
+$new_rows
+batch : array-like of shape (n_samples,), default=None
+    Each row's batch. A row with none, or from a batch that :meth:`fit` did not see,
+    is compared with the average training row.""",
     "training_rows": """\
 Parameters
 ----------
@@ -53,6 +58,14 @@ cv : int, splitter, iterable or None, default=None
     "blend_parameters": """\
 ranks : bool, default=True
     Whether to try the ranks of each feature too. Without them the model is linear.
+normalize : bool or "auto", default="auto"
+    Whether to remove each row's overall level, such as its sequencing depth. "auto"
+    does so where that is safe, and never with ``ranks=False``. See :ref:`tables`.
+covariates : list of column labels or positions, default=None
+    Clinical columns, which get a model of their own. They may hold numbers, booleans,
+    text or categories, with gaps.
+batch_column : column label or position, default=None
+    The column of X that holds each row's batch, in place of the argument `batch`.
 $priors
 cv : int, splitter, iterable or None, default=None
     The folds that give held-out scores. None is 5. An integer is that many stratified
@@ -62,6 +75,15 @@ n_jobs : int, default=None
 progress : bool, default=False
     Whether to show a progress bar, which needs tqdm.""",
     "blend_attributes": """\
+normalized_ : bool
+    Whether the rows' levels are removed.
+source_weights_ : ndarray of shape (2,)
+    The shares of the wide columns and of the covariates in the spread of the held-out
+    scores. They sum to 1.
+covariate_features_, batch_feature_ : ndarray of int
+    The positions of the covariates, and that of the batch's column if there is one.
+batches_ : ndarray
+    The batches seen in :meth:`fit`, sorted.
 feature_importances_ : ndarray of shape (n_features,)
     The length of each feature's ``weights_per_sd_``, as a share of their sum.
 weights_per_sd_ : ndarray of shape (1, n_features) or (n_classes, n_features)
@@ -69,11 +91,12 @@ weights_per_sd_ : ndarray of shape (1, n_features) or (n_classes, n_features)
 feature_scales_ : ndarray of shape (n_features,)
     The standard deviations of the features.
 coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
-    With ``ranks=False``, the coefficients.
+    The coefficients, if the model is linear in X.
 value_coef_, rank_coef_ : ndarray of the same shape
     With ``ranks=True``, the coefficients of the values and of their rank codes.
 knots_ : ndarray of shape (16, n_features_used)
-    With ``ranks=True``, the training quantiles that define the rank codes.
+    With ``ranks=True``, the quantiles that define the rank codes. Each lies between two
+    training values.
 $fitted""",
     "kernel": """\
 kernel : {"linear", "precomputed", "rbf", "poly"} or callable, default="linear"

@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _fitting as engine
-from .._data import Labels, Matrix, read_new_matrix
+from .._data import Labels
 from .._fitting import Calibration, Link
 from .._utils import Array
 from ._docs import shared_docs
@@ -36,11 +36,14 @@ class Classifier(
     selected_features_: Array
 
     @abstractmethod
-    def _project(self, matrix: Matrix) -> Array:
-        """Score rows, with no intercept: (n_scores, n_rows)."""
+    def _scores(self, X: ArrayLike) -> Array:
+        """Check and score rows: (n_scores, n_rows)."""
 
     def _selects(self) -> bool:
         return False
+
+    def _support(self) -> Array:
+        return self.selected_features_
 
     def _store_calibration(
         self, calibration: Calibration, intercept: Array, labels: Labels
@@ -63,10 +66,7 @@ class Classifier(
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             For two classes, a positive score means ``classes_[1]``.
         """
-        matrix = read_new_matrix(self, X)
-        scores = self._project(matrix) + self.intercept_[:, None]
-        matrix.require_finite(scores)
-        return engine.by_row(scores)
+        return engine.by_row(self._scores(X))
 
     @shared_docs
     def predict(self, X: ArrayLike) -> Array:
@@ -122,8 +122,7 @@ class Classifier(
         ndarray of shape (n_samples, n_classes - 1)
             The scores along ``axes_``. For two classes, that is the score itself.
         """
-        scores = self.decision_function(X)
-        return scores.reshape(len(scores), -1) @ self.axes_.T
+        return self._scores(X).T @ self.axes_.T
 
     @available_if(methodcaller("_selects"))
     def get_support(self, indices: bool = False) -> Array:
@@ -137,19 +136,26 @@ class Classifier(
         Returns
         -------
         ndarray
-            A mask of shape (n_features,), or ``selected_features_``.
+            A mask of shape (n_features,), or the positions.
         """
         check_is_fitted(self)
-        mask = np.isin(np.arange(self.n_features_in_), self.selected_features_)
+        mask = np.isin(np.arange(self.n_features_in_), self._support())
         return np.flatnonzero(mask) if indices else mask
 
     @property
     def selected_names_(self) -> Array:
         """The names of the selected features, if X had any."""
-        labels = getattr(self, "column_labels_", None)
-        return (self.feature_names_in_ if labels is None else labels)[
-            self.selected_features_
-        ]
+        columns = self.selected_features_
+        if (labels := self._column_labels()) is None:
+            raise AttributeError(
+                "The classifier was fitted to columns without names, so it has no "
+                "`selected_names_`. Pass a data frame. In a Pipeline, call "
+                '`set_output(transform="pandas")`, so that earlier steps keep names.'
+            )
+        return labels[columns]
+
+    def _column_labels(self) -> Array | None:
+        return getattr(self, "column_labels_", getattr(self, "feature_names_in_", None))
 
     @property
     def _n_features_out(self) -> int:

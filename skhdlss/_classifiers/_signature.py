@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._blending import BlendFit, Design, fit_signature
-from .._data import COLUMNS, Matrix
-from .._utils import check_parameter, import_extra
+from .._data import Labels, Matrix
+from .._fitting import Calibration, predicted_codes
+from .._utils import Array, check_parameter, import_extra
 from ._blended import BlendedClassifier
 from ._docs import shared_docs
+from ._parts import wide_features
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +29,8 @@ class SignatureClassifier(BlendedClassifier):
     Parameters
     ----------
     n_features : int or "auto", default=20
-        The size of the signature, or all features if there are fewer. "auto" is the
+        The size of the signature, or all features if there are fewer. It counts any
+        references, but no covariates. "auto" is the
         least of 1, 2, 3, 5, 10, 20, 50 and 100 whose held-out loss is within a standard
         error of the best.
     $blend_parameters
@@ -35,16 +38,24 @@ class SignatureClassifier(BlendedClassifier):
     Attributes
     ----------
     selected_features_ : ndarray of int
-        The columns of the signature, in their own order.
+        The columns of the signature, in their own order. :meth:`get_support` adds the
+        covariates and the batch's column.
+    is_reference_ : ndarray of shape (n_selected,)
+        Marks those that serve to normalise the others.
     selected_names_ : ndarray
         Their names, if X had any.
     fold_shares_ : ndarray of shape (n_selected,)
         The share of the folds that chose each one too.
     profiles_ : ndarray of shape (n_classes, n_selected)
         Each class's mean of each one, in standard deviations from the classes' average.
-    sizes_, size_errors_, size_losses_, size_standard_errors_ : ndarray
-        The sizes that were judged, their held-out balanced errors and log losses, and
-        the standard errors of the losses.
+        It is that of the ranks where they weigh more than the values.
+    sizes_, size_errors_, size_error_bars_ : ndarray
+        The sizes that were judged, their held-out balanced errors without covariates,
+        and the standard errors of those.
+    size_losses_, size_standard_errors_ : ndarray
+        The sizes' held-out log losses, and the standard errors of those.
+    held_out_error_ : float
+        The balanced error of ``held_out_scores_``. Each fold chose its own size.
     $blend_attributes
 
     See Also
@@ -68,6 +79,9 @@ class SignatureClassifier(BlendedClassifier):
         *,
         n_features: int | str = 20,
         ranks: bool = True,
+        normalize: bool | str = "auto",
+        covariates: Any = None,
+        batch_column: Any = None,
         priors: str | ArrayLike = "uniform",
         cv: Any = None,
         n_jobs: int | None = None,
@@ -75,6 +89,9 @@ class SignatureClassifier(BlendedClassifier):
     ) -> None:
         self.n_features = n_features
         self.ranks = ranks
+        self.normalize = normalize
+        self.covariates = covariates
+        self.batch_column = batch_column
         self.priors = priors
         self.cv = cv
         self.n_jobs = n_jobs
@@ -87,20 +104,31 @@ class SignatureClassifier(BlendedClassifier):
     def _selects(self) -> bool:
         return True
 
-    def _blend(self, rows: Matrix, design: Design) -> BlendFit:
+    def _blend(self, rows: Matrix, design: Design, normalize: bool | str) -> BlendFit:
         size = None if isinstance(self.n_features, str) else int(self.n_features)
-        fit = fit_signature(rows, self._views(), design, size)
-        columns, *others = fit.choices
-        self.selected_features_ = columns
-        is_chosen = [1.0 * np.isin(columns, each) for each in others]
-        self.fold_shares_ = np.mean(is_chosen or [columns * np.nan], axis=0)
-        chosen = rows.take(columns, COLUMNS).centred(by_column=True)
-        means = chosen.combine(design.labels.shares)
-        scales = fit.deviations["values"][columns]
-        self.profiles_ = (means - means.mean(axis=0)) / np.where(scales, scales, np.inf)
-        self.sizes_, self.size_errors_ = fit.sizes, fit.errors
-        self.size_losses_, self.size_standard_errors_ = fit.losses, fit.standard_errors
+        if not (places := wide_features(self)).size:
+            raise ValueError(
+                "Every column is a covariate, so there is no signature to choose. Use "
+                "AutoDiscriminant."
+            )
+        fit = fit_signature(rows, self._views(), design, normalize, size)
+        self.selected_features_, self.profiles_ = places[fit.columns], fit.profiles
+        self.is_reference_ = np.isin(fit.columns, fit.references)
+        is_chosen = [1.0 * np.isin(fit.columns, each) for each in fit.choices]
+        self.fold_shares_ = np.mean(is_chosen or [self.is_reference_ * np.nan], axis=0)
+        self.sizes_, (self.size_errors_, self.size_error_bars_) = fit.sizes, fit.errors
+        self.size_losses_, self.size_standard_errors_ = fit.losses
         return fit
+
+    def _store_calibration(
+        self, calibration: Calibration, intercept: Array, labels: Labels
+    ) -> None:
+        super()._store_calibration(calibration, intercept, labels)
+        known = np.isfinite(calibration.held_out[0])
+        wrong = predicted_codes(self.held_out_scores_[known]) != labels.codes[known]
+        self.held_out_error_ = (
+            float(wrong @ labels.take(known).balanced) if known.any() else np.nan
+        )
 
     def signature_table(self) -> "pd.DataFrame":
         """Describe the signature, most important feature first. This needs pandas.
@@ -108,30 +136,35 @@ class SignatureClassifier(BlendedClassifier):
         Returns
         -------
         pandas.DataFrame
-            One row for each feature, indexed by name. `importance` is its share of the
-            weights, and `fold_share` the share of the folds that chose it. For each
-            class, ``direction_<class>`` says whether the feature is "up" or "down" in
-            it, and ``weight_<class>`` is what one standard deviation adds to its log
-            odds. The two can disagree for a feature that cancels the noise of others.
+            One row for each feature, indexed by name. `role` is "marker", "reference"
+            or "covariate". `importance` is its share of the weights, and `fold_share`
+            the share of the folds that chose it. For each class, ``direction_<class>``
+            says whether the feature is "up" or "down" in it, and ``weight_<class>`` is
+            what one standard deviation adds to its log odds. The two can disagree for a
+            feature that cancels the noise of others. A covariate has the direction of
+            its weight; one of categories has none, and its weight has no sign.
         """
         check_is_fitted(self)
-        pandas, columns = import_extra("pandas"), self.selected_features_
+        pandas, covariates = import_extra("pandas"), self.covariate_features_
+        columns = np.r_[self.selected_features_, covariates]
         weights = self.temperature_ * self.weights_per_sd_[:, columns]
+        is_signed = np.ones(len(columns), dtype=bool)
+        if covariates.size:
+            is_signed[-len(covariates) :] = self.covariate_coding_.is_number
         if len(weights) == 1:
-            weights = np.vstack([-weights, weights])
+            weights = np.vstack([np.where(is_signed, -weights, weights), weights])
+        signs = np.sign(np.c_[self.profiles_, weights[:, len(self.is_reference_) :]])
+        directions = np.array(["level", "up", "down"])[signs.astype(int)]
+        roles = np.where(self.is_reference_, "reference", "marker").tolist()
         table = {
             "importance": self.feature_importances_[columns],
-            "fold_share": self.fold_shares_,
+            "fold_share": np.r_[self.fold_shares_, np.ones(len(covariates))],
         }
-        for label, profile, weight in zip(
-            self.classes_.tolist(), self.profiles_, weights, strict=True
-        ):
-            table[f"direction_{label}"] = np.array(["down", "level", "up"])[
-                1 + np.sign(profile).astype(int)
-            ]
-            table[f"weight_{label}"] = weight
-        names = getattr(self, "selected_names_", [f"x{column}" for column in columns])
-        index = pandas.Index(names, name="feature", tupleize_cols=False)
+        for code, label in enumerate(self.classes_.tolist()):
+            table[f"direction_{label}"] = np.where(is_signed, directions[code], "")
+            table[f"weight_{label}"] = weights[code]
+        table["role"] = np.array(roles + ["covariate"] * len(covariates))
+        index = pandas.Index(self._names(columns), name="feature", tupleize_cols=False)
         return pandas.DataFrame(table, index).sort_values(
             "importance", ascending=False, kind="stable"
         )

@@ -12,14 +12,26 @@ from ._columns import (
 )
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
-from ._matrix import COLUMNS, PREFETCH_SIZE, ROWS, Matrix, check_square_side, widen
-from ._ranks import rank_codes
+from ._matrix import (
+    BLOCK_SIZE,
+    COLUMNS,
+    PREFETCH_SIZE,
+    ROWS,
+    Matrix,
+    check_square_side,
+    widen,
+)
+from ._ranks import N_KNOTS, least_and_median, quantile_knots, rank_codes
 from ._read import (
+    check_columns,
     column_labels,
     is_lazy,
+    naming_columns,
+    read_columns,
     read_matrix,
     read_new_matrix,
     read_training_matrix,
+    record_columns,
     wrap,
 )
 from ._sample import Sample, encode_labels, read_classes, read_sample

@@ -57,10 +57,13 @@ class Folds:
         return shares[1:] if labels.n_classes == 2 else shares
 
 
-def make_folds(cv: Any, X: Any, sample: Sample, needs_variances: bool) -> Folds:
+def make_folds(
+    cv: Any, X: Any, sample: Sample, needs_variances: bool, batches: Any = 0
+) -> Folds:
     """Read `cv`, skipping folds that lack a class or, if needed, a variance.
 
     With `cv=False` there is only the full fit. X is for the user's own splitter.
+    Dealt folds share out each of the distinct rows' `batches` evenly.
     """
     given, distinct = sample.given, sample.distinct
     n_rows, kept = len(given.codes), sample.positions >= 0
@@ -68,7 +71,7 @@ def make_folds(cv: Any, X: Any, sample: Sample, needs_variances: bool) -> Folds:
         none = np.zeros((1, n_rows), dtype=bool)
         return Folds(distinct.weights[None], none[:, : len(sample.rows)], none)
     if cv is None or isinstance(cv, Integral):
-        splits = _dealt_splits(sample, int(cv or DEFAULT_FOLDS))
+        splits = _dealt_splits(sample, int(cv or DEFAULT_FOLDS), batches)
     else:
         splits = _given_splits(cv, X, sample)
 
@@ -108,14 +111,17 @@ def _given_splits(cv: Any, X: Any, sample: Sample) -> Iterator[tuple[Array, Arra
         yield np.bincount(train, minlength=len(index)), test
 
 
-def _dealt_splits(sample: Sample, n_folds: int) -> Iterator[tuple[Array, Array]]:
+def _dealt_splits(
+    sample: Sample, n_folds: int, batches: Any
+) -> Iterator[tuple[Array, Array]]:
     """Yield the same for dealt folds. Each holds out part of every tied row."""
     labels = sample.distinct
     tied = labels.codes < 0 if labels.tied is None else labels.tied
     turns, periods = np.full((2, len(tied)), -1)
-    if not tied.all():
-        groups = None if labels.groups is None else labels.groups[~tied]
-        turns[~tied], periods[~tied] = _deal(labels.codes[~tied], groups, n_folds)
+    if (rows := np.flatnonzero(~tied)).size:
+        rows = rows[np.broadcast_to(batches, len(tied))[rows].argsort(kind="stable")]
+        groups = None if labels.groups is None else labels.groups[rows]
+        turns[rows], periods[rows] = _deal(labels.codes[rows], groups, n_folds)
         n_folds = periods.max() if periods.max() > 1 else n_folds
     tied_shares = tied * np.maximum(1 / n_folds, 1 / labels.weights)
     for fold in range(n_folds):

@@ -10,7 +10,6 @@ from scipy import sparse
 
 from .._utils import Array, safe_blas
 from ._blocks import Pieces, over_blocks
-from ._ranks import N_KNOTS, could_have_knots, quantile_knots
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
 # the core that loaded it.
@@ -26,6 +25,18 @@ ROWS, COLUMNS = 0, 1
 _OUT_OF_RANGE = (
     "X holds values too large or too small to multiply in float64. Rescale X."
 )
+
+
+class NotFiniteError(ValueError):
+    """X holds what `args[0]` marks: infinity, or NaN where that is not allowed."""
+
+    def __str__(self) -> str:
+        if self.args[0] is np.isinf:
+            return "Input X contains infinity. Give finite numbers."
+        return (
+            "Input X contains NaN or missing values. Fill them in with "
+            "sklearn.impute.SimpleImputer, or fit AutoDiscriminant, which takes gaps."
+        )
 
 
 def check_square_side(side: int, shape: tuple[int, int]) -> None:
@@ -95,6 +106,10 @@ class Matrix(ABC):
     @abstractmethod
     def moved_to(self, origin: Array) -> "Matrix":
         """Give uncentred values this origin."""
+
+    def densified(self) -> "Matrix":
+        """Return the same uncentred values in a storage that can map 0 to anything."""
+        return self
 
     def stored(self) -> "Matrix":
         """Work out mapped values once, and keep them in the function's own dtype."""
@@ -248,20 +263,12 @@ class Matrix(ABC):
         width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
         return self.map_blocks(block_norms, ROWS, (), width, is_heavy)[1][0]
 
-    def knots(self, weights: Array) -> Array:
-        """Return the knots of uncentred columns, shape (16, n_columns)."""
-
-        def read(strip: Matrix) -> Pieces:
-            values, found = strip.array(), np.zeros((N_KNOTS, strip.shape[1]))
-            columns: Any = slice(None)
-            if sparse.issparse(values):
-                columns = could_have_knots(weights @ (values != 0), weights.sum())
-                values = values[:, np.flatnonzero(columns)].toarray()
-            found[:, columns] = quantile_knots(values, weights)
-            return [], [found]
-
+    def by_column(self, function: Callable[..., Array], weights: Array) -> Array:
+        """Join `function(values, weights)` over strips of whole, uncentred columns."""
         width = self._width(COLUMNS, SMALL_BLOCK_SIZE, False)
-        return self.map_blocks(read, COLUMNS, (), width)[1][0]
+        return self.map_blocks(
+            lambda strip: ([], [function(strip.array(), weights)]), COLUMNS, (), width
+        )[1][0]
 
     def require_finite(self, result: Array) -> None:
         """Name the cause if a result that every entry of X feeds is not finite.
@@ -283,25 +290,17 @@ class Matrix(ABC):
         if tiny and not ordinary:
             raise ValueError(_OUT_OF_RANGE)
 
-    def check_finite(self) -> None:
-        """Name NaN or infinity in X, whatever scikit-learn is told to assume."""
+    def check_finite(self, allow_nan: bool = False) -> None:
+        """Refuse NaN or infinity in X, whatever scikit-learn is told to assume."""
+        tests: list[np.ufunc] = [np.isinf] if allow_nan else [np.isnan, np.isinf]
+        for test in tests:
+            if self.first_column(test) is not None:
+                raise NotFiniteError(test)
 
-        def check(block: Matrix) -> Pieces:
-            values = block.array()
-            for each in (
-                block.origin,
-                values.data if sparse.issparse(values) else values,
-            ):
-                if np.isnan(each).any():
-                    raise ValueError(
-                        "Input X contains NaN or missing values. Fill them in with "
-                        "sklearn.impute.SimpleImputer, or drop those rows."
-                    )
-                if np.isinf(each).any():
-                    raise ValueError("Input X contains infinity. Give finite numbers.")
-            return [], []
-
-        self.map_blocks(check, self._long_axis)
+    def first_column(self, test: Callable[[Array], Array]) -> int | None:
+        """Return the first column in which some value passes a test that 0 fails."""
+        is_hit = self.mapped(test).combine(np.ones(self.shape[0])) + test(self.origin)
+        return int(np.argmax(is_hit > 0)) if is_hit.any() else None
 
     @property
     def _long_axis(self) -> int:

@@ -1,16 +1,19 @@
 """Turn what a user passes as X into a `Matrix`, without reading its values."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils import Array
+from ._columns import frame_labels, select_columns, take_columns
 from ._dense import DenseMatrix
-from ._matrix import Matrix
+from ._matrix import COLUMNS, Matrix, NotFiniteError
 from ._sparse import SparseMatrix, canonical, with_data
 
 _REAL_KINDS = "biuf"
@@ -35,46 +38,107 @@ def read_matrix(X: Any, estimator: BaseEstimator | None = None) -> Matrix:
         # `check_array` looks at every column's type, which takes longer than a fit.
         values = X.to_numpy()
         X = values if _is_real_table(values) else X
-    if not _is_real_table(X):
-        X = check_array(
-            X,
-            accept_sparse=["csr", "csc"],
-            ensure_all_finite=False,
-            estimator=estimator,
-            input_name="X",
-        )
-        if X.dtype.kind == "O":
-            X = X.astype(np.float64)
-        if X.dtype.kind not in _REAL_KINDS:
-            raise ValueError(f"X must hold real numbers; got dtype {X.dtype}.")
-    return wrap(X)
+    return wrap(X if _is_real_table(X) else _converted(X, estimator))
+
+
+def _converted(X: Any, estimator: BaseEstimator | None) -> Any:
+    """Return a real array, with NaN for any kind of gap."""
+    options = {"accept_sparse": ["csr", "csc"], "ensure_all_finite": False}
+    try:
+        values = check_array(X, estimator=estimator, input_name="X", **options)
+        values = values.astype(np.float64) if values.dtype.kind == "O" else values
+    except TypeError, ValueError:
+        if (
+            sparse.issparse(X)
+            or np.ndim(X) != 2
+            or np.iscomplexobj(X)
+            or 0 in np.shape(X)
+        ):
+            raise
+        values = _converted_by_column(X)
+    if values.dtype.kind not in _REAL_KINDS:
+        raise ValueError(f"X must hold real numbers; got dtype {values.dtype}.")
+    return values
+
+
+def _converted_by_column(X: Any) -> Array:
+    """Convert slowly, to read `pandas.NA` among objects or to name a column of text."""
+    values = np.empty(np.shape(X))
+    for place in range(values.shape[1]):
+        (column,) = take_columns(X, np.array([place]))
+        try:
+            values[:, place] = column.astype(object)
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                f"X must hold numbers, but its column {_label(X, place)} does not: "
+                f"{error}. Drop it, or name it in the `covariates` of AutoDiscriminant."
+            ) from error
+    return values
+
+
+def read_columns(X: Any, places: Array, estimator: BaseEstimator) -> Matrix:
+    """Read some sorted columns of X. An array of numbers is not copied."""
+    if not (is_lazy(X) or _is_real_table(X)):
+        return read_matrix(select_columns(X, places), estimator)
+    is_run = places[-1] - places[0] == len(places) - 1
+    index = slice(places[0], places[-1] + 1) if is_run else places
+    return read_matrix(X, estimator).take(index, COLUMNS)
+
+
+@contextmanager
+def naming_columns(
+    matrix: Matrix, X: Any, places: Array | None = None
+) -> Iterator[None]:
+    """Add the column to an error about NaN or infinity in these `places` of X."""
+    try:
+        yield
+    except NotFiniteError as error:
+        if (place := matrix.first_column(error.args[0])) is None:
+            raise
+        label = _label(X, place if places is None else places[place])
+        raise ValueError(f"{error} The first is in the column {label}.") from None
+
+
+def _label(X: Any, place: int) -> str:
+    labels = frame_labels(X)
+    return repr(labels[place]) if labels else str(place)
 
 
 def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
-    """Forget any earlier fit, check X, and record its width and feature names."""
+    """Check X, and record its columns."""
+    matrix = read_matrix(X, estimator)
+    record_columns(estimator, X, y)
+    return matrix
+
+
+def record_columns(estimator: BaseEstimator, X: Any, y: Any) -> None:
+    """Forget any earlier fit, and record the width and the feature names of X."""
     for name in [name for name in vars(estimator) if name.endswith("_")]:
         delattr(estimator, name)
-    matrix = read_matrix(X, estimator)
     validate_data(estimator, X, y, skip_check_array=True)
     if hasattr(X, "iloc") and not hasattr(estimator, "feature_names_in_"):
         estimator.column_labels_ = column_labels(X)
-    return matrix
 
 
 def read_new_matrix(estimator: BaseEstimator, X: Any) -> Matrix:
-    """Check X against the width and feature names that `fit` saw."""
+    """Check X against the columns that `fit` saw."""
     check_is_fitted(estimator)
     # Faults are reported in scikit-learn's order: names, values, and then the width.
     if hasattr(X, "columns"):
-        if hasattr(X, "iloc") and hasattr(estimator, "column_labels_"):
-            _check_labels(column_labels(X), estimator.column_labels_)
-        validate_data(estimator, X, reset=False, skip_check_array=True)
+        check_columns(estimator, X)
         return read_matrix(X, estimator)
     matrix = read_matrix(X, estimator)
     if matrix.shape[1] != estimator.n_features_in_:
-        matrix.check_finite()
-    validate_data(estimator, X, reset=False, skip_check_array=True)
+        matrix.check_finite(get_tags(estimator).input_tags.allow_nan)
+    check_columns(estimator, X)
     return matrix
+
+
+def check_columns(estimator: BaseEstimator, X: Any) -> None:
+    """Check the width and the feature names of X against those that `fit` saw."""
+    if hasattr(X, "iloc") and hasattr(estimator, "column_labels_"):
+        _check_labels(column_labels(X), estimator.column_labels_)
+    validate_data(estimator, X, reset=False, skip_check_array=True)
 
 
 def column_labels(frame: Any) -> Array:

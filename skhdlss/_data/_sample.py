@@ -1,5 +1,6 @@
 """Labels, weights and groups: checked, encoded, and reduced to distinct rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,9 +80,17 @@ class Sample:
 
 
 def read_sample(
-    matrix: Matrix, y: Any, sample_weight: Any, groups: Any, least_classes: int = 2
+    matrix: Matrix,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    least_classes: int = 2,
+    others: Sequence[Array] | None = None,
 ) -> Sample:
-    """Check what comes with X, drop rows of weight 0, and merge copies of a row."""
+    """Check what comes with X, drop rows of weight 0, and merge copies of a row.
+
+    A model that takes gaps gives `others`: any further columns that copies must share.
+    """
     n_rows = matrix.shape[0]
     y = _read_targets(y, matrix.shape)
     weights = _read_weights(sample_weight, n_rows)
@@ -93,10 +102,14 @@ def read_sample(
             f"class, {classes.tolist()[0]!r}."
         )
     if len(kept) < n_rows:
-        matrix.take(np.flatnonzero(weights == 0), ROWS).check_finite()
+        matrix.take(np.flatnonzero(weights == 0), ROWS).check_finite(others is not None)
         matrix = matrix.take(kept, ROWS)
     copies, units = np.arange(n_rows), None
     copies[kept] = kept[first_copies(matrix)]
+    if others and (copies != np.arange(n_rows)).any():
+        seen: dict[str, int] = {}
+        rows = enumerate(zip(copies, *others, strict=True))
+        copies = np.array([seen.setdefault(repr(row), place) for place, row in rows])
     if groups is not None:
         units, groups = encode_labels(groups, "groups", n_rows)[1], np.asarray(groups)
         units = units if units.max() + 1 < n_rows else None

@@ -74,6 +74,9 @@ class SparseMatrix(Matrix):
             )
         return SparseMatrix(with_data(values, data))
 
+    def densified(self) -> Matrix:
+        return DenseMatrix(self.dense())
+
     def loaded(self) -> Matrix:
         if self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:
             return self

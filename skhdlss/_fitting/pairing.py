@@ -34,7 +34,7 @@ def check_pairing(
             "nothing. Most rows lie nearest to one of another class, as paired samples "
             "do. Pass `groups` to `fit`, with one label for each patient or pair.",
             WorseThanChanceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
 
 

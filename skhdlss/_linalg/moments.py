@@ -105,13 +105,17 @@ class RowParts:
         deviations = np.subtract(means, centres[:, None], out=means)
         totals = squares - centres**2
         variances = totals - (self._class_shares @ deviations**2)[:, 0]
-        squares *= _SUM_ROUNDING
-        squares += _VALUE_ROUNDING * origin**2
-        totals *= totals > squares
-        variances *= variances > squares
+        floor = rounding_floor(squares, origin)
+        totals *= totals > floor
+        variances *= variances > floor
         variances *= self._inflation
         precisions = _precisions(variances, totals, self.counts.sum(axis=1)[:, None])
         return Moments(first_means, centres, deviations, totals, variances, precisions)
+
+
+def rounding_floor(squares: Array, origin: Array) -> Array:
+    """Return the variance that rounding could give columns of these mean squares."""
+    return _SUM_ROUNDING * squares + _VALUE_ROUNDING * origin**2
 
 
 def _precisions(variances: Array, totals: Array, n_rows: Array | float) -> Array:

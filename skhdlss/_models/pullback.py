@@ -84,8 +84,8 @@ def linear_scores(fitted: Any, X: Any) -> tuple[Array, Array]:
 
 
 def uses_ranks(rule: Any) -> bool:
-    """Say whether a fitted rule is linear in ranks, and so not in its input."""
-    return hasattr(rule, "rank_coef_")
+    """Say whether a fitted rule is a blend that is not linear in its input."""
+    return hasattr(rule, "weights_per_sd_") and not hasattr(rule, "coef_")
 
 
 def rule_scores(fitted: Any, on_average: bool = False) -> tuple[Array, Array]:
@@ -98,8 +98,9 @@ def rule_scores(fitted: Any, on_average: bool = False) -> tuple[Array, Array]:
     if uses_ranks(rule):
         if not on_average:
             raise NotLinearError(
-                f"{name} is not linear in the features, since it uses their ranks too. "
-                "Fit it with `ranks=False`."
+                f"{name} is not linear in the features, as it uses ranks or other "
+                "steps. Fit it with `ranks=False`, and no `normalize`, `covariates` or "
+                "`batch_column`."
             )
         scales = np.where(rule.feature_scales_, rule.feature_scales_, np.inf)
         return rule.weights_per_sd_ / scales, np.zeros(len(rule.weights_per_sd_))

@@ -1,0 +1,177 @@
+"""A row's overall level, which sequencing depth, dilution or loading sets.
+
+A row is compared with the typical training row r on some reference columns. Its level
+is the median of xⱼ/rⱼ, or Σxⱼ/Σrⱼ where too few values are positive for that, and it is
+divided out. Signed data is taken for logarithms: the median of xⱼ − rⱼ is subtracted.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betainc
+
+from .._data import COLUMNS, Labels, Matrix, least_and_median
+from .._utils import TINY, Array
+from .probes import by_rows, column_moments, probe_columns
+
+# With fewer columns, a table is seldom of one kind of measurement.
+_LEAST_COLUMNS = 100
+# With more zeros than this, whole numbers are counts, and no data is logarithms.
+_FEW_ZEROS = 0.05
+# The median ratio needs this share of the columns to be positive in most rows.
+_LEAST_POSITIVE = 0.3
+# Levels tell the classes apart at this p-value, or if the classes explain this much.
+_SIGNIFICANT, _MOSTLY = 1e-3, 0.8
+# A signature's references come from this many of the most abundant columns.
+_ABUNDANT = 200
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How to find and remove each row's level. Pickles store it.
+
+    Attributes
+    ----------
+    kind : "ratio", "sum" or "difference".
+    references, typical : the columns that give the level, and r.
+    follows : marks the columns that vary with the level. The others are left alone.
+    is_counts : whether the table holds counts.
+    """
+
+    kind: str
+    references: Array
+    typical: Array
+    follows: Array
+    is_counts: bool
+
+    def measure(self, rows: Matrix) -> Array:
+        """Return each row's level. A row that shows none gets the typical one."""
+        if len(self.references) < rows.shape[1]:
+            rows = rows.take(self.references, COLUMNS)
+        if self.kind == "difference":
+            return by_rows(rows, lambda values: _medians(values - self.typical))
+        if self.kind == "ratio":
+            found = by_rows(
+                rows, lambda x: _medians(np.where(x > 0, x, np.nan) / self.typical)
+            )
+        else:
+            absent = rows.mapped(np.isnan).project(self.typical)
+            sums = rows.mapped(_size).project(np.ones(len(self.typical)))
+            found = sums / np.maximum(self.typical.sum() - absent, TINY)
+        return np.where(found > 0, found, 1.0)
+
+    def remove(self, rows: Matrix, levels: Array | None = None) -> Matrix:
+        """Return the rows without their levels, which are measured unless given."""
+        levels = self.measure(rows) if levels is None else levels
+        if self.kind == "difference":
+            return rows.densified().mapped(_subtracted, [levels], [self.follows])
+        return rows.mapped(_scaled, [1 / levels], [self.follows])
+
+    def take(self, columns: Array) -> Levels:
+        """Return the same for some sorted columns, among which are the references."""
+        references = columns.searchsorted(self.references)
+        return replace(self, references=references, follows=self.follows[columns])
+
+
+def fit_levels(
+    rows: Matrix, filled: Matrix, labels: Labels, is_forced: bool
+) -> tuple[Levels, Array] | None:
+    """Return how to normalise, and these rows' levels; None if that is not safe.
+
+    `filled` is the same rows with no gaps.
+    """
+    n_columns, shares = rows.shape[1], labels.weights / labels.weights.sum()
+    if n_columns < _LEAST_COLUMNS and not is_forced:
+        return None
+    references = probe_columns(np.arange(n_columns))
+    probes = filled.take(references, COLUMNS).cached()
+    zeros, is_signed, is_fraction, is_large = by_rows(probes, _describe) @ shares
+    has_zeros = zeros > _FEW_ZEROS
+    # Genotypes and marks of presence have no level, nor has a mix of signs and zeros.
+    if not is_forced and (not (is_fraction or is_large) or (is_signed and has_zeros)):
+        return None
+    means, deviations = column_moments(filled, shares)
+    typical, kind = probes.by_column(least_and_median, labels.weights)[1], "difference"
+    if has_zeros or not is_signed:
+        kind, references, typical = (
+            "ratio",
+            references[typical > 0],
+            typical[typical > 0],
+        )
+        if len(references) < _LEAST_POSITIVE * probes.shape[1]:
+            kind, references = "sum", np.arange(n_columns)
+            typical = filled.mapped(np.abs).combine(shares) if is_signed else means
+    is_counts = bool(has_zeros and not is_fraction)
+    rule = Levels(kind, references, typical, means == means, is_counts)
+    levels = rule.measure(rows)
+    logs = levels if kind == "difference" else np.log(levels)
+    if not (is_forced or is_counts) and _tells_classes_apart(logs, labels):
+        return None
+    # A column that followed the level would vary at least this much.
+    least = np.sqrt(np.cov(levels, aweights=shares, ddof=0))
+    if kind != "difference":
+        least = least * np.abs(means) / (levels @ shares)
+    return replace(rule, follows=(deviations > least / 2)), levels
+
+
+def choose_references(
+    rule: Levels, levels: Array, filled: Matrix, weights: Array, count: int
+) -> Levels:
+    """Choose, one by one, a few columns whose mean best tracks the rows' levels."""
+    shares = weights / weights.sum()
+    means = filled.combine(shares)
+    pool = np.lexsort((-means, ~rule.follows))[: max(_ABUNDANT, count)]
+    values = filled.take(pool, COLUMNS).dense().T
+    chosen: list[int] = []
+    is_logged = rule.kind == "difference"
+    for size in range(1, count + 1):
+        trials = (values + values[chosen].sum(axis=0)) / size
+        errors = (
+            trials - levels if is_logged else np.log(np.maximum(trials, TINY) / levels)
+        )
+        errors = (errors - (errors @ shares)[:, None]) ** 2 @ shares
+        errors[chosen] = np.inf
+        chosen.append(errors.astype(np.float32).argmin())
+    references = np.sort(pool[chosen])
+    kind = "difference" if is_logged else "sum"
+    return replace(rule, kind=kind, references=references, typical=means[references])
+
+
+def _describe(values: Array) -> Array:
+    """Return each row's share of zeros, and whether any is < 0, a fraction or > 2."""
+    marks = values < 0, values != np.rint(values), values > 2
+    return np.array([np.mean(values == 0, axis=1), *np.any(marks, axis=2)])
+
+
+def _tells_classes_apart(levels: Array, labels: Labels) -> bool:
+    """Make the F test of the levels. Where it passes, the level is the signal."""
+    weights = labels.independent_weights
+    levels = levels - np.average(levels, weights=weights)
+    between = weights @ labels.class_means([levels])[0, labels.codes] ** 2
+    explained = min(between / (weights @ levels**2 or np.inf), 1)
+    freedoms = max(weights.sum() - labels.n_classes, 1), labels.n_classes - 1
+    p_value = betainc(freedoms[0] / 2, freedoms[1] / 2, 1 - explained)
+    return bool(p_value < _SIGNIFICANT or explained > _MOSTLY)
+
+
+def _medians(values: Array) -> Array:
+    """Sort each row, and return its median without NaN; 0 if nothing is left."""
+    values.sort()
+    count, lines = np.count_nonzero(values == values, axis=1), np.arange(len(values))
+    return (
+        np.nan_to_num(values[lines, (count - 1) // 2] + values[lines, count // 2]) / 2
+    )
+
+
+def _size(values: Array) -> Array:
+    return np.fmax(np.abs(values), 0)
+
+
+def _subtracted(values: Array, levels: Array, follows: Array) -> Array:
+    found = values - levels
+    return found if follows.all() else np.where(follows, found, values)
+
+
+def _scaled(values: Array, factors: Array, follows: Array) -> Array:
+    found = values * factors
+    return found if follows.all() else np.where(follows, found, values)
