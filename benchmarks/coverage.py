@@ -175,14 +175,10 @@ def run(design, size, signal, name, seed):
 
 
 def settings(n_runs):
-    """List the runs. The slow AutoDiscriminant gets one for every five of the rest."""
     return [
         (design, size, signal, name)
-        for repeat, design, signal, name in product(
-            range(n_runs), DESIGNS, SIGNALS, MODELS
-        )
+        for _, design, signal, name in product(range(n_runs), DESIGNS, SIGNALS, MODELS)
         for size in DESIGNS[design]
-        if name != "AutoDiscriminant" or repeat % 5 == 0
     ]
 
 

@@ -14,7 +14,14 @@ from .._data import Labels, encode_labels, read_classes
 from .._utils import Array, Seed, check_number, make_rng, map_tasks
 from ._metrics import read_scoring
 from ._result import ComparisonResult, summarise
-from ._validation import Outputs, apply_model, are_studies, make_splits, run_split
+from ._validation import (
+    apply_model,
+    are_studies,
+    class_counts,
+    join_splits,
+    make_splits,
+    run_split,
+)
 
 
 def compare_classifiers(
@@ -47,14 +54,11 @@ def compare_classifiers(
     groups : array-like of shape (n_samples,), default=None
         Rows of one group, such as replicates of a patient, are held out together and
         count as one. The groups are passed on to the models that take them. A few large
-        groups, most with more than one class, are taken for studies: each gets its own
-        figures in `by_group`, and `table` has their mean.
+        groups are :ref:`taken for studies <held_out_studies>`, each with its figures.
     cv : int, splitter, iterable or None, default=None
         None is 10 stratified folds, or as many as the smallest class fills. An integer
         is that many. Either is shuffled and repeated, to give 30 fits or more. With
-        studies as `groups`, None holds out each of them once. A splitter is used as
-        given, except that if some split tests only some classes, as in leave-one-out,
-        training rows are dropped until every split has the same number of each class.
+        studies as `groups`, None holds out each of them once.
     scoring : str or list of str, default=None
         Names among "balanced_accuracy", "roc_auc", "log_loss", "accuracy",
         "average_precision", "sensitivity" and "specificity". None is the first three,
@@ -93,10 +97,8 @@ def compare_classifiers(
     >>> result.table["balanced_accuracy"].idxmax()
     'DWD'
     """
-    models, metrics = (
-        _read_models(estimators, "estimators", reference),
-        read_scoring(scoring),
-    )
+    models = _read_models(estimators, "estimators", reference)
+    metrics = read_scoring(scoring)
     confidence = check_number(confidence, "confidence", 0, 1)
     rng = make_rng(random_state)
     seed = rng.integers(2**31 - 1)
@@ -116,16 +118,17 @@ def compare_classifiers(
     found = map_tasks(
         run_split, tasks, n_jobs=n_jobs, progress=progress, description="Comparing"
     )
+    trains, tests = zip(*splits, strict=True)
     outputs = {
-        name: Outputs.joined(found[number :: len(models)])
+        name: join_splits(found[number :: len(models)], tests, labels)
         for number, name in enumerate(models)
     }
-    studies = None
+    counts, studies = class_counts(labels, trains), None
     if are_studies(sample.given):
         # Within a study, the rows are the units.
         studies = encode_labels(groups, "groups", len(sample.y))
         labels = replace(labels, groups=sample.positions)
-    return summarise(outputs, labels, splits, studies, metrics, reference, confidence)
+    return summarise(outputs, labels, counts, studies, metrics, reference, confidence)
 
 
 def evaluate_classifiers(
@@ -164,22 +167,6 @@ def evaluate_classifiers(
     -------
     ComparisonResult
         With `table`, `differences` and `predictions`.
-
-    See Also
-    --------
-    compare_classifiers : The same by cross-validation, where there are no new rows.
-    skhdlss.plot.ComparisonDisplay : Draws the result.
-
-    Examples
-    --------
-    >>> from skhdlss import DWD, HDLSSGeometricGenerator
-    >>> from skhdlss.inspection import evaluate_classifiers
-    >>> generator = HDLSSGeometricGenerator(c=0.15, random_state=0)
-    >>> model = DWD().fit(*generator.sample(30, 30))
-    >>> X, y = generator.sample(40, 20)
-    >>> evaluate_classifiers(model, X, y, scoring=["sensitivity", "specificity"])
-                  sensitivity           specificity
-    DWD  0.975 (0.87 to 1.00)  0.900 (0.70 to 0.97)
     """
     models, metrics = _read_models(fitted, "fitted", reference), read_scoring(scoring)
     confidence = check_number(confidence, "confidence", 0, 1)
@@ -191,9 +178,12 @@ def evaluate_classifiers(
     places = np.array([classes.tolist().index(label) for label in seen.tolist()])
     labels = Labels(places[codes], np.ones(n_rows), classes, units)
     groups = None if groups is None else np.asarray(groups)
-    outputs = {name: apply_model(model, X, groups) for name, model in models.items()}
-    splits = [(np.arange(0), np.arange(n_rows))]
-    return summarise(outputs, labels, splits, sites, metrics, reference, confidence)
+    tests = [np.arange(n_rows)]
+    outputs = {
+        name: join_splits([apply_model(model, X, groups, classes)], tests, labels)
+        for name, model in models.items()
+    }
+    return summarise(outputs, labels, None, sites, metrics, reference, confidence)
 
 
 def _read_models(models: Any, argument: str, reference: Any) -> Mapping[Any, Any]:

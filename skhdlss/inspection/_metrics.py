@@ -13,7 +13,6 @@ import numpy as np
 from .._data import Labels
 from .._utils import Array
 from ._intervals import HIT_DEPENDENCE, Figure
-from ._validation import Outputs
 
 DEFAULT_METRICS = "balanced_accuracy", "roc_auc", "log_loss"
 METRICS = (
@@ -68,25 +67,31 @@ class Design:
         squares = np.square(self._table(self.units, self.shares)).sum(axis=0)
         self.sizes = 1 / np.where(self.present, squares, 1)
 
-    def figures(self, outputs: Outputs, scoring: list[str]) -> dict[str, Figure | None]:
+    def figures(self, predictions: Any, scoring: list[str]) -> dict[str, Figure | None]:
         """Return the figures by name; None where a class or an output is lacking."""
-        names = self.classes.tolist()
-        judged = [1] if len(names) == 2 else range(len(names))
+        names, labels = self.classes.tolist(), predictions["y_pred"].to_numpy()
+        scores = predictions.filter(regex="^y_score").to_numpy(float)
+        if scores.shape[1] == 1:
+            scores = np.c_[-scores, scores]
+        needs = dict.fromkeys(["roc_auc", "average_precision"], scores)
+        needs["log_loss"] = predictions.filter(regex="^proba_").to_numpy(float)
         found = {}
         for metric in scoring:
+            measure, outputs = getattr(self, metric), needs.get(metric, labels)
             if metric in ("sensitivity", "specificity"):
-                for code in judged:
+                for code in [1] if len(names) == 2 else range(len(names)):
                     name = metric if len(names) == 2 else f"{metric}_{names[code]}"
-                    found[name] = getattr(self, metric)(outputs, code)
-            elif metric == "accuracy" or self.present.sum() > 1:
-                found[metric] = getattr(self, metric)(outputs)
+                    found[name] = measure(outputs, code)
             else:
-                found[metric] = None
+                has_classes = metric == "accuracy" or self.present.sum() > 1
+                found[metric] = (
+                    measure(outputs) if has_classes and outputs.size else None
+                )
         return found
 
-    def balanced_accuracy(self, outputs: Outputs) -> Figure:
+    def balanced_accuracy(self, labels: Array) -> Figure:
         """Return the mean, over the classes, of the share that is predicted right."""
-        is_right = outputs.labels == self.classes[self.codes]
+        is_right = labels == self.classes[self.codes]
         found = self._mean(is_right, self.present, chance=1 / len(self.classes))
         # A model that leans to one class can be right on all its rows and on none of
         # another's, which shows no variance. Close to that extreme, each class is
@@ -97,41 +102,37 @@ class Design:
         unseen = leaning**4 * (units @ units)
         return replace(found, dependence=HIT_DEPENDENCE, unseen=unseen)
 
-    def accuracy(self, outputs: Outputs) -> Figure:
+    def accuracy(self, labels: Array) -> Figure:
         """Return the share of all rows that is predicted right."""
-        is_right = outputs.labels == self.classes[self.codes]
+        is_right = labels == self.classes[self.codes]
         found = self._proportion(is_right, self.prevalences, 1 / len(self.classes))
         standard = self._mean(is_right, self.whole_counts * self.present, found.chance)
         return replace(found, mix_effect=found.value - standard.value)
 
-    def sensitivity(self, outputs: Outputs, code: int) -> Figure | None:
+    def sensitivity(self, labels: Array, code: int) -> Figure | None:
         """Return the share of a class's rows that is predicted to be of that class."""
         mix = self.present & (np.arange(len(self.classes)) == code)
-        is_called = outputs.labels == self.classes[code]
+        is_called = labels == self.classes[code]
         return self._proportion(is_called, mix, 1 / len(mix)) if mix.any() else None
 
-    def specificity(self, outputs: Outputs, code: int) -> Figure | None:
+    def specificity(self, labels: Array, code: int) -> Figure | None:
         """Return the share of the other rows that is not predicted to be of a class."""
         mix = self.prevalences * (np.arange(len(self.classes)) != code)
-        is_spared = outputs.labels != self.classes[code]
+        is_spared = labels != self.classes[code]
         return self._proportion(is_spared, mix, 1 - 1 / len(mix)) if mix.any() else None
 
-    def log_loss(self, outputs: Outputs) -> Figure | None:
+    def log_loss(self, probabilities: Array) -> Figure:
         """Return the mean, over the classes, of −log(probability of the true class)."""
-        if outputs.probabilities is None:
-            return None
-        own = outputs.probabilities[np.arange(len(self.codes)), self.codes]
-        losses = -np.log(own.astype(float).clip(np.finfo(float).eps, 1))
+        own = probabilities[np.arange(len(self.codes)), self.codes]
+        losses = -np.log(own.clip(np.finfo(float).eps, 1))
         found = self._mean(losses, self.present, chance=np.log(len(self.classes)))
         return replace(found, is_loss=True)
 
-    def roc_auc(self, outputs: Outputs) -> Figure | None:
+    def roc_auc(self, scores: Array) -> Figure:
         """Return the mean AUC over ordered pairs of classes, with DeLong's errors."""
-        if outputs.scores is None:
-            return None
         wins, n_others = np.zeros(len(self.codes)), self.present.sum() - 1
         for code in np.flatnonzero(self.present):
-            ranks, is_own = self._ranks(outputs.scores[:, code]), self.codes == code
+            ranks, is_own = self._ranks(scores[:, code]), self.codes == code
             own, rest = ranks[is_own], ranks[~is_own]
             wins[is_own] += _share_below(own, rest, self.shares[~is_own])
             wins[~is_own] += _share_below(-rest, -own, self.shares[is_own]) / n_others
@@ -139,15 +140,13 @@ class Design:
         found = self._mean(wins, self.present, chance=0.5)
         return replace(found, value=found.value / 2)
 
-    def average_precision(self, outputs: Outputs) -> Figure | None:
+    def average_precision(self, scores: Array) -> Figure:
         """Return that of the later of two classes, or its mean over several."""
-        if outputs.scores is None:
-            return None
         judged = self.present if len(self.classes) > 2 else np.array([False, True])
         weights = self.shares * self.prevalences[self.codes]
         precisions, moves, own_parts = np.zeros((3, len(weights)))
         for code in np.flatnonzero(judged):
-            ranks, is_own = self._ranks(outputs.scores[:, code]), self.codes == code
+            ranks, is_own = self._ranks(scores[:, code]), self.codes == code
             own = ranks[is_own]
             # A row's precision is its class's share of the rows that score as high.
             called = _weight_up_to(-own, -ranks, weights)

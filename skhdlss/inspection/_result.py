@@ -9,7 +9,6 @@ from .._data import Labels
 from .._utils import Array, import_extra
 from ._intervals import Figure, Intervals, mean_of_studies
 from ._metrics import Design
-from ._validation import Outputs, Splits, class_counts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,18 +42,14 @@ class ComparisonResult:
     #: `table` for each study that was held out, or each value of `by`, with the index
     #: (group, model). It is None if there are no such groups.
     by_group: "pd.DataFrame | None" = None
-    #: `differences` for each of those groups. All subtract the same model.
-    differences_by_group: "pd.DataFrame | None" = None
-    #: Whether `table` is the mean of the groups' figures, rather than of all the rows.
-    is_mean_of_groups: bool = False
+    #: What `table` describes: "All rows", or "Mean of the groups".
+    scope: str = "All rows"
 
     def __repr__(self) -> str:
+        text = _as_text(self.table)
         if self.by_group is None:
-            return _as_text(self.table)
-        title = "Mean of the groups" if self.is_mean_of_groups else "All rows"
-        return (
-            f"{title}\n{_as_text(self.table)}\n\nEach group\n{_as_text(self.by_group)}"
-        )
+            return text
+        return f"{self.scope}\n{text}\n\nEach group\n{_as_text(self.by_group)}"
 
 
 def _as_text(table: "pd.DataFrame") -> str:
@@ -69,60 +64,48 @@ def _as_text(table: "pd.DataFrame") -> str:
 
 
 def summarise(
-    outputs: dict[Any, Outputs],
+    predictions: dict[Any, "pd.DataFrame"],
     labels: Labels,
-    splits: Splits,
+    training_counts: Array | None,
     by: tuple[Array, Array] | None,
     scoring: list[str],
     reference: Any,
     confidence: float,
 ) -> ComparisonResult:
-    """Judge each model's outputs for the test rows of the splits, end to end.
+    """Judge the predictions of each model, which are all for the same rows.
 
-    Fixed models have one split, without training rows. `by` has the names of some
-    groups, and each row's group. In a cross-validation they are the held-out studies.
+    `training_counts` has each split's training rows of each class; it is None for fixed
+    models. `by` has the names of some groups, and each row's group. In a
+    cross-validation they are the held-out studies.
     """
-    pandas, (trained, tested) = import_extra("pandas"), zip(*splits, strict=True)
-    rows = np.concatenate(tested)
-    places = np.repeat(np.arange(len(splits)), [len(each) for each in tested])
-    counts = class_counts(labels, trained)
-    strata = np.unique(counts, axis=0, return_inverse=True)[1][places]
-    intervals = plain = Intervals(confidence)
-    if is_refitted := bool(counts.any()):
+    rows, splits = next(iter(predictions.values()))[["row", "split"]].to_numpy().T
+    strata, intervals = splits, Intervals(confidence)
+    if training_counts is not None:
+        strata = np.unique(training_counts, axis=0, return_inverse=True)[1][splits]
         # The noise in a rule grows as the sum of 1 / n over its classes.
-        share = np.mean(1 / labels.counts) / np.mean(1 / counts)
+        share = np.mean(1 / labels.counts) / np.mean(1 / training_counts)
         intervals = Intervals(confidence, training_share=float(share))
 
     def judge(kept: Any) -> Figures:
         design = Design(labels, rows[kept], strata[kept])
-        return {
-            k: design.figures(each.take(kept), scoring) for k, each in outputs.items()
-        }
+        return {k: design.figures(v[kept], scoring) for k, v in predictions.items()}
 
-    names, groups = (by[0], by[1][rows]) if by else (np.empty(0), rows[:0])
-    parts = [judge(groups == group) for group in np.unique(groups)]
-    is_mean = is_refitted and by is not None
-    overall = _means(parts) if is_mean else judge(slice(None))
-    table, gaps = _tables(overall, overall, reference, intervals)
-    by_group = gaps_by_group = None
+    by_group, scope, parts = None, "All rows", []
     if by is not None:
+        names, groups = by[0], by[1][rows]
+        parts = [judge(groups == group) for group in np.unique(groups)]
         # No study trains the model that it tests, so its own interval is the plain one.
-        pairs = [_tables(part, overall, reference, plain) for part in parts]
-        keys = pandas.Index(names[np.unique(groups)], name="group")
-        by_group, gaps_by_group = (
-            pandas.concat(each, keys=keys) for each in zip(*pairs, strict=True)
-        )
-    common = {
-        "row": rows,
-        "split": places,
-        "y_true": labels.classes[labels.codes[rows]],
-    }
-    frames = {
-        name: pandas.DataFrame(common | each.columns(labels.classes))
-        for name, each in outputs.items()
-    }
+        tables = [_table(part, Intervals(confidence)) for part in parts]
+        keys = names[np.unique(groups)]
+        by_group = import_extra("pandas").concat(tables, keys=keys, names=["group"])
+    if parts and training_counts is not None:
+        overall, scope = _means(parts), "Mean of the groups"
+    else:
+        overall = judge(slice(None))
+    table = _table(overall, intervals)
+    gaps = _differences(overall, table, reference, intervals)
     return ComparisonResult(
-        table, gaps, frames, confidence, reference, by_group, gaps_by_group, is_mean
+        table, gaps, predictions, confidence, reference, by_group, scope
     )
 
 
@@ -136,33 +119,30 @@ def _means(studies: list[Figures]) -> Figures:
     return {k: {name: mean(k, name) for name in each} for k, each in studies[0].items()}
 
 
-def _tables(
-    figures: Figures, overall: Figures, reference: Any, intervals: Intervals
-) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """Return the figures, and their differences from the reference or overall best."""
-    pandas, names = import_extra("pandas"), list(next(iter(figures.values())))
-    table, differences = found = np.full((2, len(figures), len(names), 3), np.nan)
-    for column, name in enumerate(names):
-        merits = {
-            model: -each.value if each.is_loss else each.value
-            for model in overall
-            if (each := overall[model][name])
-        }
-        base, n_rivals = reference, 1
-        if reference is None and merits:
-            base, n_rivals = max(merits, key=merits.__getitem__), len(merits) - 1
-        for row, model in enumerate(figures):
-            if figure := figures[model][name]:
-                table[row, column] = intervals.around(figure)
-                if model == base:
-                    differences[row, column] = 0
-                elif other := figures[base][name]:
-                    differences[row, column] = intervals.difference(
-                        figure, other, n_rivals
-                    )
+def _table(figures: Figures, intervals: Intervals) -> "pd.DataFrame":
+    pandas, names = import_extra("pandas"), next(iter(figures.values()))
+    cells = [
+        [intervals.around(each) if each else [np.nan] * 3 for each in own.values()]
+        for own in figures.values()
+    ]
     index = pandas.Index(list(figures), name="model", tupleize_cols=False)
     columns = [name + end for name in names for end in ("", "_low", "_high")]
-    first, second = (
-        pandas.DataFrame(each.reshape(len(index), -1), index, columns) for each in found
-    )
-    return first, second
+    return pandas.DataFrame(np.reshape(cells, (len(index), -1)), index, columns)
+
+
+def _differences(
+    figures: Figures, table: "pd.DataFrame", reference: Any, intervals: Intervals
+) -> "pd.DataFrame":
+    """Subtract the reference's figures, or else the best, in the shape of `table`."""
+    gaps = np.full((len(table), table.shape[1] // 3, 3), np.nan)
+    for column, name in enumerate(table.columns[::3]):
+        known = {k: each for k in figures if (each := figures[k][name])}
+        base, n_rivals = reference, 1
+        if reference is None and known:
+            best = min if name == "log_loss" else max
+            base, n_rivals = best(known, key=lambda k: known[k].value), len(known) - 1
+        for row, model in enumerate(figures):
+            if model in known and base in known:
+                pair = known[model], known[base], n_rivals
+                gaps[row, column] = 0 if model == base else intervals.difference(*pair)
+    return type(table)(gaps.reshape(table.shape), table.index, table.columns)

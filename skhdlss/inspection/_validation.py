@@ -1,9 +1,9 @@
-"""The splits of a cross-validation, and any classifier's outputs on new rows."""
+"""The splits of a cross-validation, and any classifier's predictions on new rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -12,7 +12,10 @@ from sklearn.utils import get_tags
 
 from .._data import Labels, Sample, shuffled_tests
 from .._models import call_with_groups, refit, shielded, take_rows
-from .._utils import Array, check_count, seed_splitter
+from .._utils import Array, check_count, import_extra, seed_splitter
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The default folds, and the fits of each model that the repeats come to.
 _N_FOLDS, _N_FITS = 10, 30
@@ -108,70 +111,51 @@ def _check_splits(splits: Splits, labels: Labels) -> None:
         )
 
 
-class Outputs(NamedTuple):
-    """A model's predicted labels, and its scores and probabilities by class, if any."""
-
-    labels: Array
-    scores: Array | None
-    probabilities: Array | None
-
-    @classmethod
-    def joined(cls, parts: list["Outputs"]) -> "Outputs":
-        """Put several splits' outputs end to end."""
-        fields: Any = (
-            None if any(each is None for each in arrays) else np.concatenate(arrays)
-            for arrays in zip(*parts, strict=True)
-        )
-        return cls(*fields)
-
-    def take(self, index: Any) -> "Outputs":
-        """Return the outputs for some of the rows."""
-        fields: Any = (None if each is None else each[index] for each in self)
-        return Outputs(*fields)
-
-    def columns(self, classes: Array) -> dict[str, Array]:
-        """Name the outputs as columns of a frame."""
-        columns = {"y_pred": self.labels}
-        for prefix, values in ("y_score", self.scores), ("proba", self.probabilities):
-            if values is not None and prefix == "y_score" and len(classes) == 2:
-                columns[prefix] = values[:, 1]
-            elif values is not None:
-                names = (f"{prefix}_{label}" for label in classes.tolist())
-                columns |= zip(names, values.T, strict=True)
-        return columns
-
-
 def run_split(
     model: Any, X: Any, y: Array, groups: Array | None, train: Array, test: Array
-) -> Outputs:
+) -> "pd.DataFrame":
     """Fit a clone on the training rows, and apply it to the test rows."""
     if get_tags(model).input_tags.pairwise:
         X = np.asarray(X)[:, train]
     fitted = refit(model, X, y, groups, train)
     new_groups = None if groups is None else groups[test]
-    return apply_model(fitted, take_rows(X, test), new_groups)
+    return apply_model(fitted, take_rows(X, test), new_groups, np.unique(y))
 
 
-def apply_model(fitted: Any, X: Any, groups: Array | None) -> Outputs:
-    """Return whichever outputs a fitted model has for these rows."""
+def apply_model(
+    fitted: Any, X: Any, groups: Array | None, classes: Array
+) -> "pd.DataFrame":
+    """Return a fitted model's labels, and any scores and probabilities that it has."""
 
     def call(method: str) -> Any:
         if not hasattr(fitted, method):
             return None
-        rows = shielded(fitted, X)
-        return np.asarray(call_with_groups(fitted, method, groups, rows))
+        return np.asarray(call_with_groups(fitted, method, groups, shielded(fitted, X)))
 
+    columns = {"y_pred": call("predict")}
     scores = probabilities = call("predict_proba")
     # One of several scores says little alone, so their probabilities are preferred.
-    if probabilities is None or probabilities.shape[1] == 2:
+    if len(classes) == 2 or (probabilities is None and not _scores_pairs(fitted)):
         scores = call("decision_function")
-    if scores is None and probabilities is not None:
-        scores = probabilities[:, 1]
-    if scores is not None and scores.ndim == 1:
-        scores = np.column_stack([-scores, scores])
-    elif probabilities is None and _scores_pairs(fitted):
-        scores = None
-    return Outputs(call("predict"), scores, probabilities)
+        scores = probabilities if scores is None else scores
+    for prefix, values in ("y_score", scores), ("proba", probabilities):
+        if values is not None and prefix == "y_score" and len(classes) == 2:
+            columns[prefix] = values if values.ndim == 1 else values[:, 1]
+        elif values is not None:
+            names = (f"{prefix}_{label}" for label in classes.tolist())
+            columns |= zip(names, values.T, strict=True)
+    return import_extra("pandas").DataFrame(columns)
+
+
+def join_splits(
+    parts: list["pd.DataFrame"], tests: Sequence[Array], labels: Labels
+) -> "pd.DataFrame":
+    """Put the splits' outputs end to end, after the row, split and class of each."""
+    pandas, rows = import_extra("pandas"), np.concatenate(tests)
+    splits = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    known = {"row": rows, "split": splits, "y_true": labels.classes[labels.codes[rows]]}
+    outputs = pandas.concat(parts, join="inner", ignore_index=True)
+    return pandas.DataFrame(known).join(outputs)
 
 
 def _scores_pairs(model: Any) -> bool:

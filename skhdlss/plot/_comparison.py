@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils import Array, import_extra
+from .._utils import import_extra
 from ..inspection import ComparisonResult, compare_classifiers
 from ._display import Display
 from ._names import fit_names, place_legend, wrapped
@@ -24,7 +24,7 @@ _VERDICTS = (
     "Better than {}",
 )
 _BASE, _WORSE, _UNCLEAR, _BETTER = range(4)
-_GROUP_STYLE: dict[str, Any] = {"markersize": 4, "linewidth": 1}
+_GROUP_STYLE: dict[str, Any] = {"color": GUIDE_COLOR, "marker": ".", "linewidth": 1}
 
 
 class ComparisonDisplay(Display):
@@ -33,8 +33,7 @@ class ComparisonDisplay(Display):
     If the result has a `reference`, the models are compared with that. The verdict
     comes from paired differences, so two intervals can overlap though the models
     differ. A result with figures `by_group` is drawn as a forest plot: each model's
-    overall figure stands on a shaded line, above those of its groups. There is a panel
-    for each figure that any model has.
+    overall figure stands above those of its groups, which are grey.
 
     Build a display with :meth:`from_estimator` or :meth:`from_result`.
 
@@ -107,33 +106,33 @@ class ComparisonDisplay(Display):
         differences : bool, default=False
             Whether to draw the paired differences, in place of the figures.
         """
-        result, metrics = self.result, self.result.table.columns[::3]
-        gaps = _by_line(result.differences, result.differences_by_group)
-        values = gaps if differences else _by_line(result.table, result.by_group)
-        columns = np.flatnonzero(np.isfinite(values).any(axis=(0, 2)))
-        if not columns.size:
-            raise ValueError(f"No model has any of {list(metrics)}; change `scoring`.")
-        self._make_panels(ax, len(columns))
+        result, verdicts = self.result, set()
+        table = result.differences if differences else result.table
+        metrics = [name for name in table.columns[::3] if table[name].notna().any()]
+        if not metrics:
+            raise ValueError(
+                f"No model has any of {list(table)[::3]}; change `scoring`."
+            )
+        self._make_panels(ax, len(metrics))
         self.errorbars_: dict[tuple[Any, ...], Any] = {}
-        lines, verdicts = _line_names(result), set()
-        names = [plain(wrapped(name)) for name in lines.values()]
+        lines = _lines(table, None if differences else result.by_group, result.scope)
+        names = [plain(wrapped(line.name)) for line in lines.values()]
         # The panels of our own figure wrap into rows, and each row needs the names.
         first: Any = self.ax_
-        n_abreast = first.get_gridspec().ncols if ax is None else len(columns)
-        for number, (panel, column) in enumerate(zip(self.axes_, columns, strict=True)):
-            metric = metrics[column]
-            for place, (model, *group) in enumerate(lines):
-                if result.by_group is not None and not group:
-                    panel.axhspan(place - 0.5, place + 0.5, color="0.93", zorder=0)
-                value, low, high = values[place, column]
-                if np.isfinite(value):
-                    can_tie = result.reference is None and not group
-                    verdict = _verdict(gaps[place, column], metric, can_tie)
-                    verdicts.add(verdict)
-                    style = series_style(verdict) | (_GROUP_STYLE if group else {})
-                    self.errorbars_[metric, model, *group] = panel.errorbar(
-                        value, place, xerr=[[value - low], [high - value]], **style
-                    )
+        n_abreast = first.get_gridspec().ncols if ax is None else len(metrics)
+        for number, (panel, metric) in enumerate(zip(self.axes_, metrics, strict=True)):
+            columns = [metric, f"{metric}_low", f"{metric}_high"]
+            for place, ((model, *group), line) in enumerate(lines.items()):
+                value, low, high = line[columns]
+                if np.isnan(value):
+                    continue
+                style = _GROUP_STYLE
+                if not group:
+                    verdicts.add(verdict := _verdict(result, model, columns))
+                    style = series_style(verdict)
+                self.errorbars_[metric, model, *group] = panel.errorbar(
+                    value, place, xerr=[[value - low], [high - value]], **style
+                )
             if differences:
                 panel.axvline(0, color=GUIDE_COLOR, linestyle="--", linewidth=1)
             panel.set_yticks(range(len(names)), [] if number % n_abreast else names)
@@ -145,8 +144,8 @@ class ComparisonDisplay(Display):
             n_rows = first.get_gridspec().nrows
             first.figure.set_figheight(n_rows * first.figure.get_figheight())
         base = "the best" if result.reference is None else result.reference
-        line, used = import_extra("matplotlib.lines").Line2D, sorted(verdicts)
-        handles = [line([], [], **series_style(verdict)) for verdict in used]
+        key, used = import_extra("matplotlib.lines").Line2D, sorted(verdicts)
+        handles = [key([], [], **series_style(verdict)) for verdict in used]
         labels = [_VERDICTS[verdict].format(base) for verdict in used]
         labels[0] = "Best" if result.reference is None else labels[0]
         self.legend_ = place_legend(self.ax_, handles, labels, ax is None)
@@ -155,31 +154,22 @@ class ComparisonDisplay(Display):
         return self
 
 
-def _line_names(result: ComparisonResult) -> dict[tuple[Any, ...], str]:
-    """Name each (model,) line of the plot, followed by its (model, group) lines."""
-    if result.by_group is None:
-        return {(model,): str(model) for model in result.table.index}
-    names: dict[tuple[Any, ...], str] = {}
-    overall = "mean" if result.is_mean_of_groups else "all rows"
-    for model in result.table.index:
-        names[model,] = f"{model}: {overall}"
-        names |= {(model, each): str(each) for each in result.by_group.index.unique(0)}
-    return names
+def _lines(table: Any, by_group: Any, scope: str) -> dict[tuple[Any, ...], Any]:
+    """Return the named row of each (model,), followed by each (model, group)'s."""
+    rows = [] if by_group is None else list(by_group.iterrows())
+    lines = {}
+    for model, row in table.iterrows():
+        lines[model,] = row.rename(f"{model}: {scope.lower()}" if rows else str(model))
+        lines |= {(model, g): each.rename(g) for (g, own), each in rows if own == model}
+    return lines
 
 
-def _by_line(overall: Any, by_group: Any) -> Array:
-    """Return two tables in the order of the lines, shape (n_lines, n_figures, 3)."""
-    rows = np.vstack([overall] if by_group is None else [overall, by_group])
-    by_model = rows.reshape(-1, *overall.shape).swapaxes(0, 1)
-    return by_model.reshape(len(rows), -1, 3)
-
-
-def _verdict(difference: Array, metric: str, can_tie: bool) -> int:
-    gap, low, high = difference
-    if low == high or (can_tie and gap == 0):
+def _verdict(result: ComparisonResult, model: Any, columns: list[str]) -> int:
+    gap, low, high = result.differences.loc[[model], columns].iloc[0]
+    if low == high or (result.reference is None and gap == 0):
         return _BASE
     if low * high > 0:
-        return _BETTER if (gap < 0) == (metric == "log_loss") else _WORSE
+        return _BETTER if (gap < 0) == (columns[0] == "log_loss") else _WORSE
     return _UNCLEAR
 
 

@@ -162,6 +162,15 @@ def test_each_study_is_held_out_once_and_gets_its_own_figures(cv):
     assert "Mean of the groups" in repr(result)
 
 
+def test_a_model_of_noise_gets_chance_at_studies_with_unlike_mixes():
+    (_, y, study), rng = four_studies(), np.random.default_rng(0)
+    tables = [
+        compare(SVC(), X, y, groups=study).table for X in rng.normal(size=(20, 80, 300))
+    ]
+    # The mean AUC of 20 runs has a standard error of 0.02.
+    assert_allclose(np.mean(tables, axis=0)[0, [0, 3]], 0.5, atol=0.06)
+
+
 def test_studies_that_disagree_widen_the_interval_of_their_mean():
     study, y = np.arange(400) // 100, np.arange(400) % 2
     noise, widths = np.random.default_rng(0).normal(size=400), []
@@ -179,7 +188,7 @@ def test_pairs_are_not_taken_for_studies_and_no_split_is_fitted_twice():
     assert result.predictions["MeanDifference"]["split"].nunique() == 8
 
 
-@pytest.mark.parametrize("design", ["equal", "replicates", "classes of 3 rows"])
+@pytest.mark.parametrize("design", ["equal", "replicates"])
 def test_intervals_hold_the_truth(design):
     covered = []
     for seed, signal in enumerate([*coverage.SIGNALS] * 2):
@@ -193,6 +202,17 @@ def test_intervals_hold_the_truth(design):
         ).table
         covered.append(coverage.judge(table, population.truth(fitted))[0])
     assert np.mean(covered) > 0.85
+
+
+def test_intervals_allow_for_the_third_of_a_tiny_class_that_a_fold_lacks():
+    y, new_y = np.arange(90) % 30, np.arange(3000) % 30
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        means = 0.35 * rng.normal(size=(30, 300))
+        X, new_X = (rng.normal(means[each]) for each in (y, new_y))
+        truth = MeanDifference().fit(X, y).score(new_X, new_y)
+        value, _, high = compare(MeanDifference(), X, y).table.iloc[0, :3]
+        assert value + 0.05 < truth < high
 
 
 def test_groups_are_held_out_whole_and_reach_the_model():

@@ -142,7 +142,6 @@ def test_each_site_gets_the_figures_of_its_own_rows():
     for name in "abc":
         own = evaluate_classifiers(models, X[site == name], y[site == name], **options)
         assert_frame_equal(result.by_group.loc[name], own.table)
-        assert_frame_equal(result.differences_by_group.loc[name], own.differences)
     one_class = result.by_group.loc["c", "DWD"][ALL].dropna()
     assert one_class.index.tolist() == ["accuracy", "specificity"]
     assert "All rows" in repr(result)

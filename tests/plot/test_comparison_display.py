@@ -14,19 +14,23 @@ def drawn(errorbar):
     return [point.get_xdata()[0], *bar.get_segments()[0][:, 0]]
 
 
-@pytest.mark.parametrize("differences", [False, True])
-def test_the_forest_plot_draws_every_study_below_its_models_mean(differences):
+def test_the_forest_plot_draws_every_study_below_its_models_mean():
     X, y = classes([30, 30], 300, signal=0.5)
     study = np.array(["$a$", "b", "c"]).repeat(20)
     models = {"all": DWD(), "one": DWD(selection=1)}
     scoring = ["accuracy", "balanced_accuracy"]
     result = compare_classifiers(models, X, y, groups=study, scoring=scoring)
-    display = ComparisonDisplay.from_result(result, differences=differences)
+    display = ComparisonDisplay.from_result(result)
     display.figure_.draw_without_rendering()
     names = [label.get_text() for label in display.ax_.get_yticklabels()]
-    assert names[:5] == ["all: mean", r"\$a\$", "b", "c", "one: mean"]
-    overall = result.differences if differences else result.table
-    each = result.differences_by_group if differences else result.by_group
+    assert names[:5] == [
+        "all: mean of the groups",
+        r"\$a\$",
+        "b",
+        "c",
+        "one: mean of the groups",
+    ]
+    overall, each = result.table, result.by_group
     assert len(display.errorbars_) == 2 * 2 * 4
     for (metric, model, *group), errorbar in display.errorbars_.items():
         row = each.loc[group[0], model] if group else overall.loc[model]
