@@ -15,7 +15,8 @@ from skhdlss.feature_selection import SelectFAIR, SelectHigherCriticism
 from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
 from tests.helpers import BLENDS, GEOMETRIC, INSEPARABLE, SIX, name
 
-pytestmark = pytest.mark.filterwarnings(INSEPARABLE)
+# The checks fit fewer rows than the detector's default `alpha` needs.
+pytestmark = pytest.mark.filterwarnings(INSEPARABLE, "ignore:`alpha=0.05` needs 19")
 
 
 def inner_products(left, right):

@@ -1,14 +1,16 @@
 """The only code that knows how X is stored; labels, weights, groups and folds."""
 
+from ._batched import read_new_batches, read_training_batches
 from ._blocks import Pieces
 from ._columns import (
     column_places,
+    fill_gaps,
     frame_labels,
     match_batches,
     read_column,
     select_columns,
-    split_columns,
     take_columns,
+    with_gaps,
 )
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels

@@ -14,6 +14,27 @@ from .._utils import Array
 _LARGEST_EXACT = 2**53
 
 
+class FilledArray(np.ndarray):
+    """A table whose absent columns were filled in, for models that take no gaps.
+
+    The others read `with_gaps`. A slice or any other result is an ordinary table.
+    """
+
+    with_gaps: Array | None = None
+
+
+def fill_gaps(values: Array, fills: Array) -> FilledArray:
+    """Fill the gaps with a value for each column, and remember where they were."""
+    filled = np.where(np.isnan(values), fills, values).view(FilledArray)
+    filled.with_gaps = values
+    return filled
+
+
+def with_gaps(X: Any) -> Any:
+    """Undo `fill_gaps`, if X comes straight from it."""
+    return X.with_gaps if isinstance(X, FilledArray) and X.with_gaps is not None else X
+
+
 def frame_labels(X: Any) -> list[Any] | None:
     """Return the column labels of a pandas, polars or PyArrow table, or else None."""
     labels = getattr(X, "column_names" if _is_arrow(X) else "columns", None)
@@ -69,13 +90,6 @@ def select_columns(X: Any, places: Array) -> Any:
     part = X[:, places.tolist()]
     # scikit-learn reads numbers from text only in an array of objects.
     return part.astype(object) if _is_text(part) else part
-
-
-def split_columns(X: Any, places: Array) -> tuple[Any, list[Array]]:
-    """Return the other columns of X, and those at `places` as `take_columns` does."""
-    X = _as_table(X)
-    others = np.delete(np.arange(X.shape[1]), places)
-    return select_columns(X, others) if len(places) else X, take_columns(X, places)
 
 
 def take_columns(X: Any, places: Array) -> list[Array]:

@@ -10,7 +10,7 @@ from .coordinates import (
 from .deletion import Changes, group_batches
 from .factorisations import eigenpairs, eigenvalues, ritz_pairs, whiten
 from .gram import GramSpace
-from .hull import fit_hull, squared_distances
+from .hull import fit_hull, squared_distances, without_columns
 from .kernels import Kernel
 from .least_squares import fit_least_squares
 from .moments import ColumnSummary, RowParts, rounding_floor, summarise
@@ -18,3 +18,10 @@ from .outliers import is_outlying
 from .residuals import Residuals
 from .ridge_path import RidgeProblem, Targets, ridge_problem
 from .space import Solver, Space, check_scale
+from .standardising import (
+    column_moments,
+    fit_standards,
+    is_spread,
+    pooled_moments,
+    standardised,
+)

@@ -9,7 +9,13 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skhdlss._data import column_places, match_batches, read_column, split_columns
+from skhdlss._data import (
+    column_places,
+    match_batches,
+    read_column,
+    select_columns,
+    take_columns,
+)
 
 DAYS = [datetime(2020, 1, 2), None, datetime(2021, 3, 4)]
 TABLE = {
@@ -27,7 +33,8 @@ FRAMES = [pd.DataFrame(TABLE), pl.DataFrame(TABLE), pa.table(TABLE)]
     "X", [*FRAMES, FRAMES[0].convert_dtypes(), ROWS, np.array(ROWS)], ids=type
 )
 def test_every_table_gives_the_same_columns(X):
-    rest, (site, age, smokes, day) = split_columns(X, np.array([3, 1, 2, 4]))
+    site, age, smokes, day = take_columns(X, np.array([3, 1, 2, 4]))
+    rest = select_columns(X, np.array([0]))
     assert type(rest) is (np.ndarray if X is ROWS else type(X))
     assert_array_equal(np.asarray(rest, dtype=float), [[0.5], [1.5], [2.5]])
     assert_array_equal(age, np.array([30, np.nan, 50]), strict=True)
@@ -41,7 +48,8 @@ def test_every_table_gives_the_same_columns(X):
 )
 def test_numeric_storage_is_kept(store):
     X = np.arange(12, dtype=np.uint8).reshape(3, 4)
-    rest, (column,) = split_columns(store(X), np.array([1]))
+    (column,) = take_columns(store(X), np.array([1]))
+    rest = select_columns(store(X), np.array([0, 2, 3]))
     assert_array_equal(column, np.array([1.0, 5, 9]), strict=True)
     assert sparse.issparse(rest) == sparse.issparse(store(X))
     assert_array_equal(rest @ np.eye(3), X[:, [0, 2, 3]])
@@ -49,7 +57,8 @@ def test_numeric_storage_is_kept(store):
 
 def test_an_array_of_text_gives_its_numbers_back():
     X = np.column_stack([[0.5, 2], [7, np.nan], ["a", ""]])
-    rest, (numbers, text) = split_columns(X, np.array([1, 2]))
+    numbers, text = take_columns(X, np.array([1, 2]))
+    rest = select_columns(X, np.array([0]))
     assert_array_equal(numbers, [7, np.nan])
     assert (rest.astype(float).tolist(), text.tolist()) == ([[0.5], [2]], ["a", None])
 
