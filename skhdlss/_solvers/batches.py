@@ -1,49 +1,74 @@
 """Batch effects on the mean and the variance of every column.
 
-A row of batch b and class c is μ_b + β_c plus noise. In the reference's standard
+A row of batch b and class c is μ_b + δ_b (β_c + noise). In the reference's standard
 deviations, a batch has the shift γ and the variance δ² in each column. Empirical Bayes
 shrinks them across the columns, with γ ~ N(γ̄, τ²) and δ² inverse gamma (Johnson, Li
 and Rabinovic 2007).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._utils import Array, row_blocks
+from .._linalg import is_spread
+from .._utils import TINY, Array
 
 _TOLERANCE, _MAX_STEPS = 1e-6, 200
-# A deviation below this share of a column's values is rounding error.
-_ROUNDING = 1e-13
 # A least value that this share of the rows have is a floor: zero, or a detection limit.
 _FLOOR_SHARE = 0.15
-# A batch's constant column was never measured, unless this share of the reference is
-# at its floor too.
+# From this share, a column that stays at its floor is ordinary and not absent.
 MOSTLY_FLOOR = 0.5
 
 
-def additive_effects(
-    values: Array, batches: Array, classes: Array
-) -> tuple[Array, Array]:
-    """Return μ and β by least squares, with β averaging 0 over the rows.
+class Floors(NamedTuple):
+    """Each column's least value, and the share of the rows that have it."""
 
-    `LinAlgError` means that the batches cannot be told from the classes.
+    least: Array
+    shares: Array
+
+
+def class_effects(cells: Array, targets: Array, n_batches: int) -> Array:
+    """Return β by least squares, shrunk to the share of it that is signal.
+
+    A cell is the rows of one class in one batch. `cells` are their moments in their
+    batch's standard scores, and `targets` their class indicators, centred within
+    batches. In high dimension most of β is noise. If that entered the adjustment, a
+    classifier would learn it, and meet it again in the batches' new rows.
     """
-    in_batch, in_class = (
-        codes == np.arange(codes.max() + 1)[:, None] for codes in (batches, classes)
+    counts, means, squares = cells
+    sizes, products = counts.max(axis=1), targets.T @ (counts * means)
+    squares = np.sum(squares + counts * means**2, axis=0)
+    effects = (
+        np.linalg.pinv(targets.T * sizes @ targets, 1e-10, hermitian=True) @ products
     )
-    centred = in_class - in_class.mean(axis=1, keepdims=True)
-    design = np.vstack([in_batch, centred[1:]])
-    if np.linalg.matrix_rank(design) < len(design):
-        raise np.linalg.LinAlgError("The design is singular.")
-    inverse = np.linalg.solve(design @ design.T, design)
-    # Subtracting a row leaves a constant column exactly zero.
-    blocks = row_blocks(*values.shape)
-    effects = sum(inverse[:, cut] @ (values[cut] - values[0]) for cut in blocks)
-    of_batches, of_classes = np.split(effects, [len(in_batch)])
-    return of_batches + values[0], centred[1:, in_class.argmax(axis=1)].T @ of_classes
+    explained, freedom = np.sum(effects * products, axis=0), len(effects) - 1
+    noise = (squares - explained).clip(0) / max(1, sizes.sum() - n_batches - freedom)
+    # The share of signal in all columns holds for each, unless it stands out alone.
+    overall = 1 - freedom * noise.sum() / (explained.sum() + TINY)
+    alone = 1 - (freedom + 2 * np.log(len(noise))) * noise / (explained + TINY)
+    return effects * np.maximum(overall, alone).clip(0)
 
 
-def shrunken(shifts: Array, variances: Array, n_rows: int) -> tuple[Array, Array]:
-    """Return the posterior γ and δ² from a batch's estimates, of columns that vary."""
+def shrunken(offsets: Array, moments: Array, units: Array) -> tuple[Array, Array]:
+    """Return the batches' offsets after shrinkage, and their scales δ.
+
+    A column that is constant in the batch or the reference says nothing of the others,
+    and keeps its offset.
+    """
+    counts, means, squares = moments
+    offsets, scales = offsets.copy(), np.ones(offsets.shape)
+    deviations = np.where(counts > 1, np.sqrt(squares / (counts - 1).clip(1)), units)
+    is_usable = is_spread(deviations, means) & np.isfinite(units) & (counts > 0)
+    for batch, varies in enumerate(is_usable):
+        at, unit = (batch, varies), units[varies]
+        ratios = (deviations[at] / unit) ** 2
+        shifts, variances = _posterior(offsets[at] / unit, ratios, counts[at])
+        offsets[at], scales[at] = shifts * unit, np.sqrt(variances)
+    return offsets, scales
+
+
+def _posterior(shifts: Array, variances: Array, n_rows: Array) -> tuple[Array, Array]:
+    """Return the posterior γ and δ² from one batch's estimates."""
     if len(shifts) < 2:
         return shifts, variances
     centre, spread = shifts.mean(), shifts.var(ddof=1)
@@ -63,35 +88,23 @@ def shrunken(shifts: Array, variances: Array, n_rows: int) -> tuple[Array, Array
     return shift, posterior
 
 
-def is_spread(deviations: Array, means: Array) -> Array:
-    """Say which columns vary by more than rounding."""
-    return deviations > _ROUNDING * np.abs(means)
-
-
-def floors(values: Array, is_counted: Array | None = None) -> tuple[Array, Array]:
-    """Return each column's least value, and the share of the rows that have it."""
-    values = values if is_counted is None or is_counted.all() else values[is_counted]
-    least = values.min(axis=0)
+def floors(values: Array) -> Floors:
+    """Return the floors. A least value that only one row has gets the share 0."""
+    least = np.fmin.reduce(values, axis=0)
     times = np.count_nonzero(values == least, axis=0)
-    return least, times * (times > 1) / len(values)
+    return Floors(least, times * (times > 1) / len(values))
 
 
-def matched(
-    rows: Array, means: Array, deviations: Array, least: Array, shares: Array
-) -> Array:
-    """Give a batch a reference's means and deviations, or its `floors` where both have.
+def stand_ins(means: Array, floor: Floors) -> Array:
+    """Return what fills an absent column. By rank, a mostly-zero one's mean is high."""
+    return np.where(floor.shares > MOSTLY_FLOOR, floor.least, means)
 
-    Nothing is shrunk, since that leaves noise of its own in each column, which drowns
-    the fine differences that tell spectra apart. A floor that moved would take most
-    rows to another rank.
-    """
-    own_means, own_deviations = rows.mean(axis=0), rows.std(axis=0, ddof=1)
-    varies, (own_least, own_shares) = is_spread(own_deviations, own_means), floors(rows)
-    has_floor = np.where(
-        varies, np.minimum(shares, own_shares) >= _FLOOR_SHARE, shares >= MOSTLY_FLOOR
-    )
-    factors = np.divide(
-        deviations, own_deviations, out=np.zeros(len(means)), where=varies
-    )
-    moved = (rows - np.where(has_floor, own_least, own_means)) * factors
-    return moved + np.where(has_floor, least, means)
+
+def both_have_floors(own: Floors, reference: Floors) -> Array:
+    """Say where many rows of a batch, and many of the reference, are at their least."""
+    return np.minimum(own.shares, reference.shares) >= _FLOOR_SHARE
+
+
+def is_same_floor(own: Floors, reference: Floors) -> Array:
+    """Say where a batch's least value is one at which the reference's rows tie."""
+    return (own.least == reference.least) & (reference.shares > 0)

@@ -7,34 +7,51 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data import column_labels, read_matrix, read_new_matrix, read_training_matrix
+from .._data import (
+    column_labels,
+    fill_gaps,
+    frame_labels,
+    read_matrix,
+    record_columns,
+    select_columns,
+)
+from .._linalg import column_moments
+from .._solvers import floors, stand_ins
 from .._utils import Array, check_count, check_number
-from ._dense import finite_values
+from ._dense import dense_values
 
 
 class AbsentFeaturesWarning(UserWarning):
-    """Some of the training columns are absent, and were filled with their means."""
+    """Some of the training columns are absent."""
 
 
 class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Give a data frame the training columns: reordered, trimmed and filled in.
+    """Give a data frame the training columns: reordered, trimmed and completed.
 
-    It takes pandas and polars frames, with labels of any type. Columns that it does not
-    know are dropped unread. An absent column gets its training mean, which moves a
-    linear score towards the boundary. An array has no labels, and passes unchanged.
+    It takes pandas, polars and PyArrow tables, with labels of any type. Columns that it
+    does not know are dropped unread. An array has no labels, and passes unchanged.
+
+    An absent column is a gap to a :class:`BatchAdjuster` or a
+    :class:`~skhdlss.NoveltyDetector` that is given the output as it is. Any other
+    model, and any model after ``set_output``, sees `means_` there.
 
     Parameters
     ----------
     max_absent : float or int, default=0.5
         The largest share of the training columns, or the most of them, that may be
         absent. Up to that, :meth:`transform` gives an :class:`AbsentFeaturesWarning`.
+    fill_value : float, default=None
+        What every model sees in an absent column: NaN for a gap, or 0 for a word or
+        taxon that was never counted.
 
     Attributes
     ----------
     means_ : ndarray of shape (n_features,)
-        The training means.
+        The training means. A column in which most rows share the least value, such as
+        0, has that value instead. They are all NaN if the table holds text or dates.
     n_features_in_ : int
         The number of features seen in :meth:`fit`.
     feature_names_in_ : ndarray of str
@@ -51,8 +68,11 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     array([[0., 9.]])
     """
 
-    def __init__(self, *, max_absent: float = 0.5) -> None:
+    def __init__(
+        self, *, max_absent: float = 0.5, fill_value: float | None = None
+    ) -> None:
         self.max_absent = max_absent
+        self.fill_value = fill_value
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns' labels and means.
@@ -70,16 +90,17 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             The fitted step.
         """
         self._most_absent(0)
-        if hasattr(X, "columns"):
-            _places(X)
+        _places(labels := frame_labels(X) or [], labels)
+        values = self._values(X)
         is_mixed = hasattr(X, "iloc") and X.columns.inferred_type.startswith("mixed")
         # scikit-learn refuses labels of which only some are strings.
-        table = X.set_axis(range(X.shape[1]), axis=1) if is_mixed else X
-        self.means_ = finite_values(read_training_matrix(self, table, None), self).mean(
-            axis=0
-        )
+        record_columns(self, values if is_mixed else X, None)
         if is_mixed:
             self.column_labels_ = column_labels(X)
+        if values.dtype == object:
+            values = np.full((1, values.shape[1]), np.nan)
+        counts, means, _ = column_moments(values)
+        self.means_ = stand_ins(np.where(counts, means, np.nan), floors(values))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -93,22 +114,29 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_features)
-            A new array, or a frame after ``set_output``.
+            A new array, of objects if a column holds text or dates. After
+            ``set_output`` it is a frame, in which later steps can find columns by name.
         """
         check_is_fitted(self)
         labels = getattr(
             self, "column_labels_", getattr(self, "feature_names_in_", None)
         )
-        if labels is None or not hasattr(X, "columns"):
-            return finite_values(read_new_matrix(self, X), self).copy()
-        places = _places(X)
-        found = np.array([places.get(label, -1) for label in labels.tolist()])
-        self._report(labels[found < 0].tolist(), list(places))
-        aligned = np.tile(self.means_, (X.shape[0], 1))
-        if present := found[found >= 0].tolist():
-            table = X.iloc[:, present] if hasattr(X, "iloc") else X[:, present]
-            aligned[:, found >= 0] = finite_values(read_matrix(table, self), self)
-        return aligned
+        if labels is None or (given := frame_labels(X)) is None:
+            values = self._values(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return values.copy()
+        found = _places(labels.tolist(), given)
+        self._report(labels[found < 0].tolist(), given)
+        # A step that version 0.2.0 pickled gives every model the means.
+        fill = self.means_ if hasattr(self, "is_old_") else self.fill_value
+        aligned = np.full((X.shape[0], len(found)), fill, dtype=float)
+        if (is_present := found >= 0).any():
+            values = self._values(select_columns(X, found[is_present]))
+            aligned = aligned.astype(values.dtype, copy=False)
+            aligned[:, is_present] = values
+        if fill is not None or is_present.all() or aligned.dtype == object:
+            return aligned
+        return fill_gaps(aligned, np.where(is_present, np.nan, self.means_))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the output columns.
@@ -126,6 +154,26 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if input_features is None and hasattr(self, "column_labels_"):
             input_features = [str(label) for label in self.column_labels_.tolist()]
         return super().get_feature_names_out(input_features)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "means_" in state and "fill_value" not in state:
+            state = state | {"is_old_": True}
+        super().__setstate__({"fill_value": None} | state)
+
+    def _values(self, X: Any) -> Array:
+        """Load a table. A frame may hold covariates or batches that are no numbers."""
+        try:
+            matrix = read_matrix(X, self)
+        except TypeError, ValueError:
+            if frame_labels(X) is None or not X.shape[0]:
+                raise
+            return np.asarray(X).astype(object)
+        return dense_values(matrix, self)
 
     def _most_absent(self, n_features: int) -> float:
         if isinstance(self.max_absent, Integral):
@@ -146,22 +194,23 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         if absent:
             text += (
-                " They get their training means, which can ruin a model of spectra. "
-                "Fit the model to the shared columns, or give these rows to a "
-                "BatchAdjuster as a new batch, so that it infers the rest."
+                " That can ruin a model of spectra. Fit the model to the shared "
+                "columns, or give these rows to a BatchAdjuster as a new batch, so "
+                "that it infers the rest."
             )
             warnings.warn(text, AbsentFeaturesWarning, stacklevel=4)
 
 
-def _places(frame: Any) -> dict[Any, int]:
-    """Return the position of each column's label."""
-    labels = list(frame.columns)
-    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+def _places(wanted: list[Any], given: list[Any]) -> Array:
+    """Return the position of each wanted label among those given, or -1."""
+    counts = Counter(given)
+    if repeated := [label for label in dict.fromkeys(wanted) if counts[label] > 1]:
         raise ValueError(
             f"X has repeated column labels: {_some(repeated)}. Merge or drop the "
             "duplicates."
         )
-    return {label: place for place, label in enumerate(labels)}
+    places = {label: place for place, label in enumerate(given)}
+    return np.array([places.get(label, -1) for label in wanted])
 
 
 def _some(labels: list[Any]) -> str:

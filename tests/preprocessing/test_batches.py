@@ -90,9 +90,11 @@ def test_a_known_batch_is_adjusted_row_by_row_and_nothing_is_changed(method, stu
         ValueError, match=r"'Kyiv' is new.*4, where it needs at least 5"
     ):
         adjuster.transform(X[:4], ["Kyiv"] * 4)
-    with pytest.raises(ValueError, match="needs it too"):
+    with pytest.raises(ValueError, match=r"needs it too.*`batch_column`"):
         adjuster.transform(X)
-    assert_array_equal(adjuster.fit(X, y).transform(X, names), X)
+    assert_array_equal(adjuster.fit(X, y).transform(X), X)
+    with pytest.raises(ValueError, match="Pass `batch` to `fit` too"):
+        adjuster.transform(X, names)
 
 
 @either_method
@@ -107,6 +109,134 @@ def test_labels_keep_the_signal_of_a_batch_that_is_rich_in_one_class(method):
 
     assert gap(y) == pytest.approx(1, abs=0.1)
     assert gap(None) < 0.5
+
+
+def test_a_scale_is_removed_from_the_class_gap_too():
+    X, y = classes([20, 20], 200, signal=1.5)
+    rows, batch = np.r_[X, 3 * X], np.repeat([0, 1], 40)
+    found = BatchAdjuster().fit_transform(rows, np.r_[y, y], batch).reshape(2, 40, -1)
+    first, second = np.linalg.norm(
+        found[:, y == 1].mean(1) - found[:, y == 0].mean(1), axis=1
+    )
+    assert second == pytest.approx(first, rel=0.03)
+
+
+def test_a_marker_keeps_its_gap_beside_a_batch_of_one_class():
+    rng, batch = np.random.default_rng(0), np.repeat([0, 1], 60)
+    y = np.r_[np.arange(60) % 2, np.ones(60, int)]
+    X = rng.normal(size=(120, 2000)) + rng.normal(size=(2, 2000))[batch]
+    X[:, :5] += 3 * y[:, None]
+    found = BatchAdjuster().fit_transform(X, y, batch)[:, :5]
+    cases = [found[(y == 1) & (batch == each)].mean() for each in (0, 1)]
+    assert cases[1] == pytest.approx(cases[0], abs=0.3)
+
+
+def test_leaning_batches_of_noise_give_the_next_step_nothing_to_be_sure_of():
+    rng, batch = (
+        np.random.default_rng(0),
+        np.r_[np.arange(60) // 30, np.arange(100) % 2],
+    )
+    y = np.arange(60) % 30 < np.repeat([6, 24], 30)
+    X = rng.normal(size=(160, 3000)) + 0.5 * rng.normal(size=(2, 3000))[batch]
+    model = make_pipeline(BatchAdjuster(batch_column=0), AutoDiscriminant())
+    X = np.c_[batch, X]
+    assert model.fit(X[:60], y).predict_proba(X[60:]).max() < 0.7
+
+
+@either_method
+@pytest.mark.parametrize("kind", KINDS)
+def test_batches_without_an_effect_are_left_alone_at_any_mix(kind, method):
+    draw, y = population(kind, 2, 200, 0.6, 0), np.arange(60) % 2
+    X, batch = draw(y), (np.arange(60) < np.where(y, 15, 45)).astype(int)
+    adjuster = BatchAdjuster(method=method).fit(X, y, batch)
+    assert_array_equal(adjuster.transform(X, batch), X)
+    for new in draw(y), draw(np.ones(20, int)):
+        assert_array_equal(adjuster.transform(new, [2] * len(new)), new)
+
+
+def test_one_column_that_moved_is_adjusted_alone():
+    X, new = np.split(classes([70], 3000)[0], [40])
+    moved = new + 50 * (np.arange(3000) == 7)
+    found = BatchAdjuster().fit(X, batch=[0] * 40).transform(moved, [1] * 30)
+    assert np.flatnonzero((found != moved).any(axis=0)).tolist() == [7]
+    assert_close(found[:, 7].mean(), X[:, 7].mean())
+
+
+@either_method
+@pytest.mark.parametrize("sizes", [[40, 0], [8, 32], [20, 20], [0, 30, 10]], ids=str)
+def test_a_new_batch_of_another_mix_is_estimated_shown_and_classified(sizes, method):
+    k = len(sizes)
+    draw, y = population("gaussian", k, 300, 0.5, 0), np.arange(60) % k
+    truth = np.repeat(np.arange(k), sizes)
+    new = draw(truth) + 0.7 * np.random.default_rng(1).normal(size=300)
+    model = make_pipeline(BatchAdjuster(method=method), DWD())
+    model.fit(draw(y), y, batch=["old"] * 60)
+    assert np.mean(model.predict(new, batch=["new"] * 40) == truth) > 0.9
+    line = model[0].batch_table(new, ["new"] * 40).loc["new"].tolist()
+    assert line == pytest.approx([40, True, 1, *np.divide(sizes, 40)], abs=0.1)
+
+
+@pytest.mark.parametrize("gaps", [1, 2, 7])
+def test_a_shift_along_the_classes_difference_is_not_taken_for_a_class(gaps):
+    y = np.arange(60) % 2
+    X, new = np.random.default_rng(0).normal(size=(2, 60, 500)) + 0.35 * y[:, None]
+    model = make_pipeline(BatchAdjuster(), DWD()).fit(X, y, batch=[0] * 60)
+    assert model.score(new + 0.35 * gaps, y, batch=[1] * 60) > 0.95
+
+
+def test_the_table_gives_a_seen_batch_its_training_mix(study):
+    X, y, batch = study
+    table = BatchAdjuster(reference=1).fit(X, y, batch).batch_table(X, batch)
+    assert_close(table["share of 1"], pd.Series(y).groupby(batch).mean())
+    assert table["adjusted"].tolist() == [1, 0, 1]
+
+
+@either_method
+def test_zeros_are_kept_in_seen_batches_and_in_new_ones(method):
+    rng, batch = np.random.default_rng(0), np.arange(120) % 4
+    X = rng.poisson(rng.lognormal(-1.5, 0.7, (4, 300))[batch]).astype(float)
+    is_seen, y = batch < 3, np.arange(120) // 4 % 2
+    adjuster = BatchAdjuster(method=method).fit(X[is_seen], y[is_seen], batch[is_seen])
+    found = adjuster.transform(X, batch)
+    assert_array_equal(found == 0, X == 0)
+    assert (found != X).any() == (method == "location_scale")
+
+
+@either_method
+def test_gaps_pass_through_and_hardly_change_the_other_values(study, method):
+    X, y, batch = study
+    is_gap = np.random.default_rng(0).random(X.shape) < 0.05
+    is_gap[:, 0], is_gap[batch == 0, 1], is_gap[batch == 2, 2] = True, True, True
+    is_gap[0, 2] = True
+    complete, found = (
+        BatchAdjuster(method=method)
+        .fit(each[:32], y[:32], batch[:32])
+        .transform(each, batch)
+        for each in (X, np.where(is_gap, np.nan, X))
+    )
+    assert_array_equal(np.isnan(found), is_gap)
+    assert np.nanmean(np.abs(found - complete)) < 0.15 * np.mean(np.abs(X - complete))
+
+
+@either_method
+def test_a_batch_of_one_row_is_adjusted(study, method):
+    X, y, batch = study
+    batch[0] = 3
+    found = BatchAdjuster(method=method).fit_transform(X, y, batch)
+    centre = found[1:].mean(axis=0)
+    assert np.linalg.norm(found[0] - centre) < 0.7 * np.linalg.norm(X[0] - centre)
+
+
+def test_seen_batches_are_known_by_value_and_another_type_is_refused(study):
+    X, y, batch = study
+    days = np.datetime64("2020-01-01", "us") + batch * np.timedelta64(1, "D")
+    adjuster = BatchAdjuster().fit(X, y, days)
+    assert_array_equal(
+        adjuster.transform(X, days.astype("datetime64[ns]")),
+        adjuster.transform(X, days),
+    )
+    with pytest.raises(ValueError, match="labels of one type"):
+        adjuster.fit(X, y, batch).transform(X, batch.astype(str))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -210,10 +340,11 @@ def test_a_shifted_cohort_with_absent_genes_is_classified(real):
     ("options", "changes", "message"),
     [
         ({}, {"y": np.repeat([0, 1], [10, 38])}, "confounded"),
-        ({}, {"batch": np.arange(48) > 0}, "False has one row"),
+        ({"batch_column": 0}, {}, "not both"),
+        ({"batch_column": "site"}, {"batch": None}, "`batch_column` .*'site'"),
         ({}, {"batch": [0, 1]}, "`batch` needs one value a row"),
         ({}, {"batch": [None, *"a" * 47]}, "missing"),
-        ({}, {"X": np.full((48, 3), np.nan)}, "NaN"),
+        ({}, {"X": np.full((48, 3), np.inf)}, "infinity"),
         ({}, {"X": sparse.eye_array(48)}, "sparse"),
         ({"reference": 7}, {}, r"`reference=7`.*\[0, 1, 2\]"),
         ({"method": "combat"}, {}, "`method` must be"),
