@@ -1,4 +1,4 @@
-"""A second cohort: accuracy after a shift, and the detection of unknown classes.
+"""A second cohort: batch adjustment, and the detection of unknown classes.
 
     SKHDLSS_DATA=FOLDER python -m benchmarks.cohorts [section ...]
 
@@ -9,9 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import IsolationForest
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
+from sklearn.model_selection import (
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    train_test_split,
+)
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,7 +25,7 @@ from sklearn.svm import OneClassSVM
 from skhdlss import DWD, AutoDiscriminant, NoveltyDetector
 from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
 
-from .real import in_parallel, load_sets, show, with_mean
+from .real import error_and_loss, in_parallel, load_sets, load_tables, show, with_mean
 from .timing import run_sections
 
 CLASSIFIERS = {
@@ -28,30 +33,130 @@ CLASSIFIERS = {
     "scaled DWD": [StandardScaler(), DWD(intercept_rule="held_out")],
 }
 COHORTS = "untouched", "unadjusted", "adjusted", "30% absent"
+MIXES = "whole", "skewed", "single"
 DETECTORS = {
     "NoveltyDetector": NoveltyDetector(),
     "LocalOutlierFactor": LocalOutlierFactor(novelty=True),
     "OneClassSVM": OneClassSVM(),
     "IsolationForest": IsolationForest(random_state=0),
 }
+routed = config_context(enable_metadata_routing=True)
 
 
-def second_half(X, y, seed):
+def parts(y):
+    """Yield all rows; and each class of eight rows, with a fifth as many or alone."""
+    rng = np.random.default_rng(0)
+    yield "whole", np.arange(len(y))
+    for label in np.flatnonzero(np.bincount(y) >= 8):
+        own, others = np.flatnonzero(y == label), np.flatnonzero(y != label)
+        yield "skewed", np.r_[own, rng.permutation(others)[: len(own) // 5]]
+        yield "single", own
+
+
+@routed
+def errors_by_mix(X, y, batch, is_new):
+    """Return the errors on parts of a new batch, by the blend alone and adjusted."""
+    training = X[~is_new], y[~is_new]
+    alone = AutoDiscriminant().fit(*training, batch=batch[~is_new])
+    adjusted = make_pipeline(BatchAdjuster(), AutoDiscriminant())
+    adjusted.fit(*training, batch=batch[~is_new])
+    found = []
+    for mix, part in parts(y[is_new]):
+        rows = np.flatnonzero(is_new)[part]
+        score = balanced_accuracy_score if mix == "whole" else accuracy_score
+        for name, model in ("unadjusted", alone), ("adjusted", adjusted):
+            predicted = model.predict(X[rows], batch=batch[rows])
+            found.append((name, mix, 100 - 100 * score(y[rows], predicted)))
+    return pd.DataFrame(found).groupby([0, 1])[2].mean()
+
+
+def show_mixes(title, jobs):
+    lines = {
+        name: pd.DataFrame(in_parallel(errors_by_mix, each)).mean()
+        for name, each in jobs.items()
+    }
+    columns = pd.MultiIndex.from_product([["unadjusted", "adjusted"], MIXES])
+    show(title, with_mean(pd.DataFrame(lines).T[columns]), 1)
+
+
+def studies():
+    jobs = {
+        name: [(X, y, batch, batch == each) for each in np.unique(batch)]
+        for name, (X, y, _, batch, *_) in load_tables(["raw"]).items()
+        if batch is not None
+    }
+    show_mixes("Error on a real study that was left out, %", jobs)
+
+
+def no_effect():
+    jobs = {}
+    for name, (X, y) in load_sets().items():
+        halves = StratifiedKFold(2, shuffle=True, random_state=0).split(X, y)
+        masks = (np.isin(np.arange(len(y)), half) for _, half in halves)
+        jobs[name] = [(X, y, 1 * is_new, is_new) for is_new in masks]
+    show_mixes("Error on a random half that is called a new batch, %", jobs)
+
+
+@routed
+def recipes_on(n_batches, lean, signal, seed):
+    """Train on 60 rows in batches that favour one class and then the other."""
+    rng, size = np.random.default_rng(seed), 60 // n_batches
+    batch = np.r_[np.arange(60) // size, np.arange(200) // 2 % n_batches]
+    shares = np.where(batch[:60] % 2, lean, 1 - lean)
+    y = np.r_[np.arange(60) % size + 0.5 < shares * size, np.arange(200) % 2]
+    X = rng.normal(size=(260, 3000)) + 0.5 * rng.normal(size=(n_batches, 3000))[batch]
+    X += np.outer(y, signal * rng.normal(size=3000))
+    model = make_pipeline(BatchAdjuster(), AutoDiscriminant())
+    model.fit(X[:60], y[:60], batch=batch[:60])
+    found = [*error_and_loss(y[60:], model.predict_proba(X[60:], batch=batch[60:]))]
+    found.append(np.mean((model[-1].held_out_scores_ > 0) == y[:60]))
+    dwd = make_pipeline(BatchAdjuster(batch_column=0), DWD(intercept_rule="held_out"))
+    blend, X = make_pipeline(dwd[0], AutoDiscriminant()), np.c_[batch, X]
+    folds = StratifiedKFold(shuffle=True, random_state=0)
+    for model in blend, CalibratedClassifierCV(dwd, cv=folds, ensemble=False):
+        model = clone(model).fit(X[:60], y[:60])
+        found += error_and_loss(y[60:], model.predict_proba(X[60:]))
+    return found
+
+
+def recipes():
+    lines = {
+        f"{name}, {count} {kind} batches": np.mean(
+            in_parallel(recipes_on, ((count, lean, signal, i) for i in range(4))),
+            axis=0,
+        )
+        for name, signal in (("signal", 0.13), ("noise", 0))
+        for kind, lean in (("leaning", 0.8), ("balanced", 0.5))
+        for count in (2, 6, 12)
+    }
+    names = "routed to both", "adjuster's column", "calibrated DWD"
+    columns = [(name, measure) for name in names for measure in ("error %", "loss")]
+    columns.insert(2, (names[0], "held out"))
+    table = pd.DataFrame(lines, pd.MultiIndex.from_tuples(columns)).T
+    show("An adjuster ahead of a classifier, on seen batches", table, 2)
+
+
+def moved(X, batch, rng):
     """Shift each column by a normal multiple of its spread, and scale it by ±30%."""
-    rng = np.random.default_rng(seed)
+    shape = batch.max() + 1, X.shape[1]
+    scales, shifts = rng.lognormal(0, 0.3, shape), rng.normal(size=shape)
+    return X * scales[batch] + shifts[batch] * np.nanstd(X, axis=0)
+
+
+@routed
+def second_half(X, y, seed):
     first, second, first_y, second_y = train_test_split(
         pd.DataFrame(X), y, test_size=0.5, stratify=y, random_state=seed
     )
-    moved = second * rng.lognormal(0, 0.3, X.shape[1]) + rng.normal(0, X.std(axis=0))
-    partial = moved.sample(frac=0.7, axis=1, random_state=seed)
-    found = []
-    with config_context(enable_metadata_routing=True):
-        for steps in CLASSIFIERS.values():
-            model = clone(make_pipeline(AlignFeatures(), BatchAdjuster(), *steps))
-            model.fit(first, first_y, batch=[0] * len(first))
-            for rows, batch in (second, 0), (moved, 0), (moved, 1), (partial, 1):
-                predicted = model.predict(rows, batch=[batch] * len(rows))
-                found.append(100 * balanced_accuracy_score(second_y, predicted))
+    whole = moved(X, np.zeros(len(X), dtype=int), np.random.default_rng(seed))
+    whole = pd.DataFrame(whole).iloc[second.index]
+    partial, found = whole.sample(frac=0.7, axis=1, random_state=seed), []
+    for steps in CLASSIFIERS.values():
+        model = clone(make_pipeline(AlignFeatures(), BatchAdjuster(), *steps))
+        model.fit(first, first_y, batch=[0] * len(first))
+        for rows, batch in (second, 0), (whole, 0), (whole, 1), (partial, 1):
+            predicted = model.predict(rows, batch=[batch] * len(rows))
+            found.append(100 * balanced_accuracy_score(second_y, predicted))
     return found
 
 
@@ -64,9 +169,39 @@ def shifted():
     show("Balanced accuracy on the second half, %", with_mean(table), 1)
 
 
+@routed
+def flagged(X, y, groups, batch):
+    """Return the percentage of held-out rows with p ≤ 0.05, behind each step."""
+    groups, batched = np.arange(len(y)) if groups is None else groups, X
+    if batch is None:
+        batch = np.random.default_rng(0).integers(3, size=len(y))
+        batched = moved(X, batch, np.random.default_rng(1))
+    found, folds = [], StratifiedGroupKFold(shuffle=True, random_state=0)
+    for train, test in folds.split(X, y, groups):
+        adjuster = BatchAdjuster().fit(batched[train], y[train], batch[train])
+        tables = X, StandardScaler().fit(X[train]).transform(X)
+        pvalues = [
+            NoveltyDetector().fit(Z[train], y[train], groups[train]).pvalues(Z[test])
+            for Z in tables
+        ]
+        Z = adjuster.transform(batched, batch)
+        detector = NoveltyDetector().fit(
+            Z[train], y[train], groups[train], batch[train]
+        )
+        found.append([*pvalues, detector.pvalues(Z[test], batch[test])])
+    return 100 * np.mean(np.hstack(found) <= 0.05, axis=1)
+
+
+def false_alarms():
+    tables = load_tables()
+    found = in_parallel(flagged, (table[:4] for table in tables.values()))
+    table = pd.DataFrame(found, list(tables), ["raw", "scaled", "adjusted"])
+    show("Ordinary rows with p ≤ 0.05, %", with_mean(table), 1)
+
+
 def without_class(X, y, stranger):
-    """Return each detector's AUC over five folds, and our share of false alarms."""
-    known, found, pvalues = np.flatnonzero(y != stranger), [], []
+    """Return each detector's AUC over five folds."""
+    known, found = np.flatnonzero(y != stranger), []
     folds = StratifiedKFold(shuffle=True, random_state=0).split(known, y[known])
     for train, test in (map(known.take, each) for each in folds):
         scaler = StandardScaler().fit(X[train])
@@ -74,13 +209,12 @@ def without_class(X, y, stranger):
         is_known = np.arange(len(new)) < len(test)
         fits = [clone(each).fit(rows, y[train]) for each in DETECTORS.values()]
         found.append([roc_auc_score(is_known, f.score_samples(new)) for f in fits])
-        pvalues.extend(fits[0].pvalues(new[is_known]))
-    return *np.mean(found, axis=0), np.mean(np.array(pvalues) <= 0.05)
+    return np.mean(found, axis=0)
 
 
 def each_class(X, y):
     found = in_parallel(without_class, ((X, y, each) for each in np.unique(y)))
-    return pd.DataFrame(found, np.unique(y), [*DETECTORS, "known, p ≤ 0.05"])
+    return pd.DataFrame(found, np.unique(y), list(DETECTORS))
 
 
 def strangers():
@@ -97,4 +231,6 @@ def coffee():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [shifted, strangers, coffee])
+    run_sections(
+        __doc__, [studies, no_effect, shifted, recipes, false_alarms, strangers, coffee]
+    )
