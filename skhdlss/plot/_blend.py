@@ -32,6 +32,8 @@ class BlendDisplay(Display):
         What :meth:`skhdlss.AutoDiscriminant.rule_table` returned.
     n_classes : int
         The number of classes, which sets the loss of guessing.
+    covariate_share : float, default=None
+        The weight of the covariates beside that of the wide columns, if there are any.
 
     Attributes
     ----------
@@ -52,9 +54,12 @@ class BlendDisplay(Display):
     ['values', 'ranks']
     """
 
-    def __init__(self, table: "pd.DataFrame", n_classes: int) -> None:
+    def __init__(
+        self, table: "pd.DataFrame", n_classes: int, covariate_share: Any = None
+    ) -> None:
         self.table = table
         self.n_classes = n_classes
+        self.covariate_share = covariate_share
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
@@ -68,7 +73,8 @@ class BlendDisplay(Display):
         $ax
         """
         rule = final_rule(estimator, AutoDiscriminant)
-        return cls(rule.rule_table(), len(rule.classes_)).plot(ax)
+        share = rule.source_weights_[1] if rule.covariate_features_.size else None
+        return cls(rule.rule_table(), len(rule.classes_), share).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.
@@ -106,4 +112,9 @@ class BlendDisplay(Display):
         by_ridge.tick_params(axis="x", labelsize="small")
         handles = [*self.lines_.values(), guess]
         self.legend_ = place_legend(self.ax_, handles, [*names, "Guessing"], ax is None)
+        if (share := self.covariate_share) is not None:
+            title = (
+                f"Wide columns: {1 - share:.0%} of the model; covariates: {share:.0%}"
+            )
+            self.legend_.set_title(title, {"size": "small"})
         return self

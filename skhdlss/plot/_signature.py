@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._classifiers import SignatureClassifier
-from .._data import encode_labels, take_columns
+from .._data import encode_labels, take_columns, wrap
 from .._models import final_rule, rule_input
 from .._utils import Array
 from ._display import Display
@@ -26,8 +26,9 @@ class SignatureDisplay(Display):
 
     A star marks the held-out error of the fitted model, including any choice of its
     size. The heat map has a column for each class or, if you pass the data, for each
-    sample, with gaps in grey. Its features are grouped by the class in which they are
-    highest, and the references come last. Build one with :meth:`from_estimator`.
+    sample, normalised as in the model and with gaps in grey. Its features are grouped
+    by the class in which they are highest, and the references come last. Build a
+    display with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -99,14 +100,19 @@ class SignatureDisplay(Display):
             X = rule_input(estimator, X)
             rule.predict(X)  # This refuses other columns than those of the fit.
             values = np.array(take_columns(X, rule.selected_features_), float).T
+            if rule.normalized_:
+                values = rule.blend_.levels.remove(wrap(values)).dense()
         places = [f"x{column}" for column in rule.selected_features_]
         return cls(
             sizes=rule.sizes_,
             errors=rule.size_errors_,
+            error_bars=rule.size_error_bars_,
+            held_out_error=rule.held_out_error_,
             profiles=rule.profiles_,
             classes=rule.classes_,
             names=getattr(rule, "selected_names_", places),
             fold_shares=rule.fold_shares_,
+            is_reference=rule.is_reference_,
             values=values,
             y=y,
         ).plot(ax)

@@ -44,6 +44,30 @@ def test_the_blends_bars_are_its_shares_and_its_lines_its_losses(wide, ranks):
     assert sum(bar.get_y() + bar.get_height() for bar in last) == pytest.approx(1)
 
 
+def test_the_legend_gives_the_share_of_the_covariates(wide):
+    X, y = pd.DataFrame(wide[0]).add_prefix("g").assign(sex=list("ffmm") * 5), wide[1]
+    model = AutoDiscriminant(covariates=["sex"]).fit(X, y)
+    title = BlendDisplay.from_estimator(model).legend_.get_title().get_text()
+    assert title.endswith(f"covariates: {model.source_weights_[1]:.0%}")
+
+
+def test_the_curve_has_bars_and_a_star_that_the_choice_of_size_does_not_flatter():
+    stars, least = [], []
+    for seed in range(12):
+        X, y = classes([20, 20], 200, signal=0, seed=seed)
+        model = SignatureClassifier(n_features="auto").fit(X, y)
+        display = SignatureDisplay.from_estimator(model)
+        stars.append(display.star_.get_ydata()[0])
+        least.append(display.line_.get_ydata().min())
+        plt.close(display.figure_)
+    # On noise the truth is 50%, and the mean of twelve has a standard error of 2.5.
+    assert np.mean(least) < 45 < np.mean(stars) < 55
+    ends = np.array(display.ax_.collections[0].get_segments())[:, :, 1] / 100
+    expected = model.size_errors_ + np.outer([-1, 1], model.size_error_bars_)
+    assert_allclose(ends, expected.T)
+    assert display.star_.get_xdata() == [len(model.selected_features_)]
+
+
 def row_names(display):
     return [label.get_text() for label in display.axes_[1].get_yticklabels()]
 
@@ -89,6 +113,24 @@ def test_one_huge_count_does_not_hide_a_marker_in_the_heat_map(unit):
     assert (gaps > 0.5).all()
 
 
+def test_a_samples_depth_leaves_its_colours_alone_and_references_come_last():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    rates = rng.lognormal(3, 1, 200) * (1 + 3 * np.outer(y, np.arange(200) < 8))
+    X = rng.poisson(rates * rng.lognormal(0, 1, (40, 1))).astype(float)
+    model = SignatureClassifier(n_features=10, normalize=True).fit(X, y)
+    X[0, model.selected_features_[~model.is_reference_][0]] = np.nan
+    plain, deeper = (
+        SignatureDisplay.from_estimator(model, X * depths, y)
+        for depths in (1, rng.uniform(1, 50, (40, 1)))
+    )
+    colors = plain.image_.get_array()
+    assert_allclose(deeper.image_.get_array(), colors, atol=1e-9)
+    assert colors.mask.sum() == 1
+    marks = [name.endswith("(reference)") for name in row_names(plain)]
+    assert any(marks)
+    assert marks == sorted(model.is_reference_)
+
+
 @pytest.mark.parametrize("library", [pd, pl])
 def test_the_samples_come_through_a_pipeline_from_a_frame_with_text(library):
     X, y = classes([12, 12], 40, signal=2)
@@ -96,11 +138,11 @@ def test_the_samples_come_through_a_pipeline_from_a_frame_with_text(library):
     table = library.DataFrame(columns | {f"g{j}": X[:, j] for j in range(40)})
     model = make_pipeline(
         make_column_transformer(
-            ("drop", ["id", "sex"]),
+            ("drop", ["id"]),
             remainder="passthrough",
             verbose_feature_names_out=False,
         ).set_output(transform=library.__name__),
-        SignatureClassifier(n_features=3),
+        SignatureClassifier(n_features=3, covariates=["sex"], normalize=False),
     ).fit(table, y)
     display = SignatureDisplay.from_estimator(model, table, y)
     shown = X[np.argsort(y, kind="stable")].T
@@ -116,7 +158,7 @@ def test_the_samples_come_through_a_pipeline_from_a_frame_with_text(library):
 def test_the_heat_map_holds_the_standardised_class_means_by_name():
     X, y = classes([15, 15, 15], 100, signal=1)
     X = pd.DataFrame(X).add_prefix("$_")
-    model = SignatureClassifier(n_features=7).fit(X, y)
+    model = SignatureClassifier(n_features=7, ranks=False).fit(X, y)
     display = SignatureDisplay.from_estimator(model)
     display.figure_.draw_without_rendering()
     names = [each.get_text()[1:] for each in display.axes_[1].get_yticklabels()]

@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from skhdlss import DWD
+from skhdlss import DWD, AutoDiscriminant
 from skhdlss.plot import WeightDisplay
 from tests.helpers import classes
 
@@ -72,6 +72,15 @@ def test_weights_keep_their_columns_through_a_selector_and_a_nonlinear_step(wide
     expected, deviations = np.zeros(200), model[:-1].transform(X).std(axis=0, ddof=1)
     expected[model[0].get_support()] = np.ravel(model[-1].coef_) * deviations
     assert_allclose(curve(model, X, y)[1], expected)
+
+
+def test_a_blend_with_gaps_and_a_covariate_peaks_at_its_band(wide):
+    X, y = pd.DataFrame(wide[0], columns=WAVELENGTHS.astype(str)), wide[1]
+    X.iloc[3, 50] = np.nan
+    X.insert(0, "age", np.arange(20.0) // 2)
+    x, weights = curve(AutoDiscriminant(covariates=["age"]).fit(X, y), X, y)
+    assert_array_equal(x, WAVELENGTHS)
+    assert weights.argmax() < 10
 
 
 def test_a_step_that_makes_new_columns_is_named(wide):
