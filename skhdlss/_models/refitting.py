@@ -102,7 +102,8 @@ def _ignores_names(estimator: Any) -> bool:
 def take_rows(X: Any, index: Array) -> Any:
     """Return some rows of X, stored as X is."""
     (X,) = indexable(np.asarray(X) if isinstance(X, list | tuple) else X)
-    return X.iloc[index] if hasattr(X, "iloc") else X[index]
+    is_table = hasattr(X, "iloc") or hasattr(X, "column_names")  # pandas or PyArrow
+    return X.take(index) if is_table else X[index]
 
 
 def refit(

@@ -1,6 +1,7 @@
 import dask.array as da
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -28,7 +29,7 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks import coverage
-from skhdlss import DWD, MeanDifference
+from skhdlss import DWD, AutoDiscriminant, MeanDifference
 from skhdlss.inspection import compare_classifiers
 from skhdlss.preprocessing import BatchAdjuster
 from tests.helpers import classes
@@ -280,6 +281,13 @@ def test_storage_does_not_matter(wide, store):
     (X, y), folds = wide, StratifiedKFold(3)
     expected = compare(DWD(), X, y, cv=folds).table
     assert_frame_equal(compare(DWD(), store(X), y, cv=folds).table, expected)
+
+
+def test_a_pyarrow_table_with_a_text_covariate_is_split_by_rows(wide):
+    X, y = pd.DataFrame(wide[0]).add_prefix("g").assign(sex=list("ffmm") * 5), wide[1]
+    model, folds = AutoDiscriminant(covariates=["sex"]), StratifiedKFold(2)
+    expected = compare(model, X, y, cv=folds).table
+    assert_frame_equal(compare(model, pa.table(X), y, cv=folds).table, expected)
 
 
 def test_kernels_and_texts_are_split_as_their_models_need(wide):
