@@ -1,6 +1,5 @@
 """What the manual's search for a preprocessing gains or loses on real spectra."""
 
-import pandas as pd
 from chemotools.derivative import SavitzkyGolay
 from chemotools.scatter import MultiplicativeScatterCorrection, StandardNormalVariate
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -8,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from skhdlss import AutoDiscriminant
 
-from .real import MEASURES, cross_validate, in_parallel, load_sets, show, with_mean
+from .real import evaluate, load_tables, show, with_mean
 
 NAMES = ["forages", "grapes", "meat", "ham"]
 
@@ -30,10 +29,11 @@ def search():
 
 
 def main():
-    sets, models = load_sets(), {"as measured": AutoDiscriminant(), "search": search()}
-    index = pd.MultiIndex.from_product([NAMES, models])
-    jobs = ((models[model], *sets[name]) for name, model in index)
-    table = pd.DataFrame(in_parallel(cross_validate, jobs), index, MEASURES)
+    tables, models = (
+        load_tables(),
+        {"as measured": AutoDiscriminant(), "search": search()},
+    )
+    table = evaluate(models, {name: tables[name] for name in NAMES})
     table = with_mean(table.unstack().loc[NAMES])
     show("AutoDiscriminant on spectra", table, [1, 1, 3, 3])
 
