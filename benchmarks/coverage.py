@@ -151,22 +151,24 @@ def run(design, size, signal, name, seed):
     warnings.simplefilter("ignore")
     population = Population(design, size, signal, np.random.default_rng(seed))
     X, y, groups = population.sample(size)
+    lines, scoring = [], list(METRICS)
+    cv = LeaveOneOut() if design == "leave-one-out" else None
+    options = {"groups": groups, "cv": cv, "scoring": scoring, "random_state": seed}
+    if name not in MODELS:
+        gaps = compare_classifiers(HALVES, X, y, **options).differences
+        differ = (gaps.to_numpy()[:, 1::3] * gaps.to_numpy()[:, 2::3] > 0).any(axis=0)
+        shares = [differ[gaps.columns[::3].str.startswith(m)].mean() for m in METRICS]
+        return [("compare: differ", design, size, signal, name, *shares)]
     extra = {} if name == "LogisticRegression" else {"groups": groups}
     fitted = clone(MODELS[name]).fit(X, y, **extra)
-    truth, lines, scoring = population.truth(fitted), [], list(METRICS)
+    truth = population.truth(fitted)
 
     def record(function, result, size):
         covered, width = judge(result.table, truth)
         lines.append((f"{function}: covered", design, size, signal, name, *covered))
         lines.append((f"{function}: width", design, size, signal, name, *width))
 
-    cv = LeaveOneOut() if design == "leave-one-out" else None
-    options = {"groups": groups, "cv": cv, "scoring": scoring, "random_state": seed}
     record("compare", compare_classifiers(fitted, X, y, **options), size)
-    gaps = compare_classifiers(HALVES, X, y, **options).differences
-    differ = (gaps.to_numpy()[:, 1::3] * gaps.to_numpy()[:, 2::3] > 0).any(axis=0)
-    shares = [differ[gaps.columns[::3].str.startswith(each)].mean() for each in METRICS]
-    lines.append(("compare: differ", design, size, signal, "left and right", *shares))
     for n_rows in EVALUATED_SIZES if design in EVALUATED_DESIGNS else ():
         X, y, groups = population.sample(n_rows)
         result = evaluate_classifiers(fitted, X, y, groups=groups, scoring=scoring)
@@ -175,9 +177,10 @@ def run(design, size, signal, name, seed):
 
 
 def settings(n_runs):
+    names = [*MODELS, "left and right"]
     return [
         (design, size, signal, name)
-        for _, design, signal, name in product(range(n_runs), DESIGNS, SIGNALS, MODELS)
+        for _, design, signal, name in product(range(n_runs), DESIGNS, SIGNALS, names)
         for size in DESIGNS[design]
     ]
 
