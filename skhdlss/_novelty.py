@@ -219,7 +219,7 @@ class NoveltyDetector(BaseEstimator):
         X : array-like, sparse matrix or Dask array of shape (n_samples, n_features)
             New rows. Each is judged by the columns that it has.
         batch : array-like of shape (n_samples,), default=None
-            Each row's batch. A row of no known batch is compared with their average.
+            Each row's batch. A new batch is compared with the average of the others.
 
         Returns
         -------
@@ -231,11 +231,18 @@ class NoveltyDetector(BaseEstimator):
         matrix.check_finite(allow_nan=True)
         batches = np.full(matrix.shape[0], -1)
         if batch is not None:
-            batches = match_batches(batch, self.batches_)
+            labels, codes = encode_labels(batch, "batch", len(batches))
+            batches = match_batches(labels, self.batches_)[codes]
+        elif len(self.batches_) > 1:
+            raise ValueError(
+                "NoveltyDetector was fitted with `batch`, and without it every row "
+                "would seem strange. Pass `batch`, or set `batch_column`."
+            )
         pieces = matrix.map_blocks(
             self._distances, ROWS, [batches], _ROWS_AT_ONCE, True
         )
-        return -(pieces[1][0] / self.typical_[:, None]).min(axis=0)
+        distances = np.nan_to_num(pieces[1][0], nan=np.inf)  # Squares can overflow.
+        return -(distances / self.typical_[:, None]).min(axis=0)
 
     def _distances(self, block: Matrix, batches: Array) -> Pieces:
         """Measure rows, each in the columns that it has or that had gaps in `fit`."""
@@ -258,47 +265,17 @@ class NoveltyDetector(BaseEstimator):
     def pvalues(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
         """Test whether each row belongs to a training class.
 
-        Parameters
-        ----------
-        X, batch : array-like
-            As in :meth:`score_samples`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The share of the left-out training rows, and the row itself, that are at
-            least as strange.
+        A p-value is the share of the left-out training rows, and the row itself, that
+        are at least as strange by :meth:`score_samples`.
         """
         return self._pvalues(-self.score_samples(X, batch))
 
     def decision_function(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
-        """Score rows against the threshold.
-
-        Parameters
-        ----------
-        X, batch : array-like
-            As in :meth:`score_samples`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Negative for a stranger.
-        """
+        """Return :meth:`score_samples` less `offset_`: negative for a stranger."""
         return self.score_samples(X, batch) - self.offset_
 
     def predict(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
-        """Flag the strangers.
-
-        Parameters
-        ----------
-        X, batch : array-like
-            As in :meth:`score_samples`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            −1 where the p-value is at most `alpha`, else 1.
-        """
+        """Return −1 where :meth:`pvalues` is at most `alpha`, and otherwise 1."""
         return np.where(self.decision_function(X, batch) < 0, -1, 1)
 
     def _pvalues(self, ratios: Array) -> Array:

@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -100,6 +101,38 @@ def test_absent_wavelengths_make_no_spectrum_strange_and_hide_no_stranger():
     assert np.mean(detector.predict(X[60:]) < 0) < 0.1
     X[:, 100:120] += 0.2
     assert (detector.predict(X[60:]) < 0).all()
+
+
+@pytest.mark.parametrize("n_columns", [5, 200], ids=["tall", "wide"])
+def test_an_empty_row_is_ordinary_and_an_enormous_one_is_not(n_columns):
+    detector = NoveltyDetector().fit(*classes([20, 20], n_columns))
+    rows = np.outer([np.nan, 1e100], np.ones(n_columns))
+    assert detector.predict(rows).tolist() == [1, -1]
+
+
+def test_a_detector_of_batches_needs_each_rows_batch(wide):
+    detector = NoveltyDetector().fit(*wide, batch=np.arange(20) // 10)
+    for batch, message in (None, "Pass `batch`"), ([0, 1], "one value a row"):
+        with pytest.raises(ValueError, match=message):
+            detector.predict(wide[0], batch)
+
+
+def test_a_scaler_on_wide_noise_causes_no_false_alarms_in_a_small_class():
+    rng, y, flagged = np.random.default_rng(0), np.arange(60) < 6, []
+    for _ in range(3):
+        model = make_pipeline(StandardScaler(), NoveltyDetector())
+        model.fit(rng.normal(size=(60, 20_000)) + y[:, None], y)
+        flagged.append(model.predict(rng.normal(size=(60, 20_000)) + 1) < 0)
+    assert np.mean(flagged) < 0.1
+
+
+@pytest.mark.parametrize("name", ["karlsson", "gevers"])
+def test_a_scaler_on_microbiomes_causes_no_false_alarms(real, name):
+    model = make_pipeline(StandardScaler(), NoveltyDetector())
+    X, y = real(name)
+    folds = StratifiedKFold(shuffle=True, random_state=0).split(X, y)
+    found = [model.fit(X[train], y[train]).predict(X[test]) for train, test in folds]
+    assert 0 < np.mean(np.hstack(found) < 0) < 0.1
 
 
 def test_gaps_give_the_same_scores_in_sparse_rows():

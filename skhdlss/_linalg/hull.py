@@ -60,7 +60,7 @@ def without_columns(hull: Hull, columns: Array) -> Hull:
             key: hull[key] - hull[key] @ basis @ basis.T for key in ("root", "offset")
         }
     products = hull["products"] - wrap(hull["rows"][:, columns]).gram()
-    ridge = hull["ridge"] * (1 - len(columns) / hull["rows"].shape[1])
+    ridge = hull["ridge"] * max(1 - len(columns) / hull["rows"].shape[1], _RIDGE)
     system = GramSystem(products, np.full(len(products), ridge))
     return hull | {"root": system.inverse_root, "border": system.border}
 

@@ -18,7 +18,7 @@ from .._utils import TINY, Array
 
 _N_DRAWS = 400
 # The prior chance that a batch has just the reference's mix.
-_SAME_MIX = 0.5
+_SAME_MIX = 1 / 3
 # In another study the classes may lie closer together, and be less or more spread out.
 _SIGNALS, _NOISES = (0.5, 0.75, 1.0), (0.5, 1.0, 2.0)
 # The share of a batch effect that follows the correlations of the columns.
@@ -67,7 +67,7 @@ def likely_mixes(
     logs = logsumexp(np.array(shapes) / 2, axis=0)
     logs -= (_FREEDOM + len(centre)) / 2 * np.log1p(misfits / _FREEDOM)
     logs[0] += np.log(_N_DRAWS * _SAME_MIX / (1 - _SAME_MIX))
-    is_open = logs > logs.max() + np.log(_RULED_OUT)
+    is_open = logs >= logs.max() + np.log(_RULED_OUT)
     return mixes[is_open], softmax(logs[is_open])
 
 

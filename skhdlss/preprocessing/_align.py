@@ -139,18 +139,7 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return fill_gaps(aligned, np.where(is_present, np.nan, self.means_))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the output columns.
-
-        Parameters
-        ----------
-        input_features : array-like of str, default=None
-            The training columns' names.
-
-        Returns
-        -------
-        ndarray of str
-            The training labels, as strings.
-        """
+        """Name the output columns: the training labels, as strings."""
         if input_features is None and hasattr(self, "column_labels_"):
             input_features = [str(label) for label in self.column_labels_.tolist()]
         return super().get_feature_names_out(input_features)

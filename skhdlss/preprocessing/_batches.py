@@ -96,7 +96,7 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     (0, 1)
     """
 
-    __metadata_request__fit: ClassVar = {"batch": True}
+    __metadata_request__fit: ClassVar = {"batch": True, "groups": True}
     __metadata_request__transform: ClassVar = {"batch": True}
 
     def __init__(
@@ -111,7 +111,7 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.batch_column = batch_column
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None
+        self, X: ArrayLike, y: Any = None, batch: Any = None, groups: Any = None
     ) -> Self:
         """Estimate the reference, and the effect of each batch.
 
@@ -126,6 +126,8 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         batch : array-like of shape (n_samples,), default=None
             Each row's batch; give one label throughout for a single cohort. With no
             batches at all, the step changes nothing.
+        groups : array-like of shape (n_samples,), default=None
+            Not used, but refused without batches, for which they may be mistaken.
 
         Returns
         -------
@@ -135,6 +137,11 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_parameter("method", self.method, ["location_scale", "dwd"])
         matrix, batch = read_training_batches(self, X, y, batch)
         values = dense_values(matrix, self)
+        if batch is None and groups is not None:
+            raise ValueError(
+                "BatchAdjuster got `groups` but no batches, so it would do nothing. "
+                "Pass `batch`, or put the batches in X and set `batch_column`."
+            )
         if batch is None:
             self.batches_ = np.empty(0)
             return self
@@ -184,21 +191,10 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return fill_gaps(adjusted, stand_ins(self.means_, floor))
 
     def fit_transform(
-        self, X: ArrayLike, y: ArrayLike | None = None, batch: ArrayLike | None = None
+        self, X: ArrayLike, y: Any = None, batch: Any = None, groups: Any = None
     ) -> Array:
-        """Fit, and adjust the training rows.
-
-        Parameters
-        ----------
-        X, y, batch : array-like
-            As in :meth:`fit`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features)
-            As from :meth:`transform`.
-        """
-        return self.fit(X, y, batch).transform(X, batch)
+        """Call :meth:`fit`, and then :meth:`transform` on the same rows and batches."""
+        return self.fit(X, y, batch, groups).transform(X, batch)
 
     def batch_table(self, X: ArrayLike, batch: ArrayLike | None = None) -> Any:
         """Show what :meth:`transform` makes of each batch. This needs pandas.
@@ -231,18 +227,7 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return import_extra("pandas").DataFrame.from_dict(lines, "index", columns=names)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the output columns.
-
-        Parameters
-        ----------
-        input_features : array-like of str, default=None
-            The training columns' names.
-
-        Returns
-        -------
-        ndarray of str
-            Those names, without that of `batch_column`.
-        """
+        """Name the output columns: the training ones, without `batch_column`."""
         names = super().get_feature_names_out(input_features)
         return np.delete(names, self.batch_feature_)
 

@@ -96,7 +96,9 @@ class NewBatch:
                 action="ignore", category=WorseThanChanceWarning
             ):
                 self.rules[key] = AutoDiscriminant(ranks=False).fit(
-                    rows, self.adjuster.reference_classes_
+                    rows,
+                    self.adjuster.reference_classes_,
+                    batch=self.adjuster.reference_batches_,
                 )
         return self.rules[key]
 

@@ -116,10 +116,14 @@ def test_a_model_that_takes_gaps_gets_them(wide, steps, last):
 
 
 @pytest.mark.filterwarnings("ignore::skhdlss.preprocessing.AbsentFeaturesWarning")
-def test_a_blend_hardly_misses_a_tenth_of_the_words(real):
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_a_blend_hardly_misses_a_tenth_of_the_words(real, output):
     X, y = real("RELATHE")
     X = pd.DataFrame(X)
-    model = make_pipeline(AlignFeatures(), AutoDiscriminant()).fit(X[::2], y[::2])
+    model = make_pipeline(
+        AlignFeatures().set_output(transform=output), AutoDiscriminant()
+    )
+    model.fit(X[::2], y[::2])
     new, truth = X[1::2], y[1::2]
     parts = (new.sample(frac=0.9, axis=1, random_state=seed) for seed in range(5))
     assert (

@@ -15,7 +15,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
-from skhdlss import DWD
+from skhdlss import DWD, AutoDiscriminant
 from skhdlss.inspection import compare_classifiers
 from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
 from tests.helpers import assert_close, classes
@@ -65,6 +65,9 @@ def test_the_columns_are_checked_and_named():
     "wrapper",
     [
         GridSearchCV(MODEL, {"dwd__q": [1, 2]}, scoring="roc_auc", cv=3),
+        GridSearchCV(
+            make_pipeline(MODEL[0], AutoDiscriminant()), {}, scoring="roc_auc", cv=3
+        ),
         CalibratedClassifierCV(MODEL, cv=3),
         TunedThresholdClassifierCV(MODEL, cv=3),
     ],

@@ -4,11 +4,19 @@ import pytest
 import sklearn
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, train_test_split
+from sklearn.metrics import log_loss
+from sklearn.model_selection import (
+    GridSearchCV,
+    LeaveOneGroupOut,
+    StratifiedKFold,
+    train_test_split,
+)
 from sklearn.pipeline import make_pipeline
 
 from skhdlss import DWD, AutoDiscriminant
+from skhdlss.inspection import compare_classifiers
 from skhdlss.preprocessing import AbsentFeaturesWarning, AlignFeatures, BatchAdjuster
 from tests.helpers import assert_close, classes
 from tests.populations import KINDS, faint_peak, population
@@ -131,16 +139,61 @@ def test_a_marker_keeps_its_gap_beside_a_batch_of_one_class():
     assert cases[1] == pytest.approx(cases[0], abs=0.3)
 
 
-def test_leaning_batches_of_noise_give_the_next_step_nothing_to_be_sure_of():
-    rng, batch = (
-        np.random.default_rng(0),
-        np.r_[np.arange(60) // 30, np.arange(100) % 2],
-    )
-    y = np.arange(60) % 30 < np.repeat([6, 24], 30)
-    X = rng.normal(size=(160, 3000)) + 0.5 * rng.normal(size=(2, 3000))[batch]
-    model = make_pipeline(BatchAdjuster(batch_column=0), AutoDiscriminant())
-    X = np.c_[batch, X]
-    assert model.fit(X[:60], y).predict_proba(X[60:]).max() < 0.7
+def leaning(signal, n_batches=2, lean=0.8, seed=0):
+    """Return 60 rows whose batches favour the classes in turn, and 200 that do not."""
+    rng, size = np.random.default_rng(seed), 60 // n_batches
+    batch = np.r_[np.arange(60) // size, np.arange(200) // 2 % n_batches]
+    shares = np.where(batch[:60] % 2, lean, 1 - lean)
+    y = np.r_[np.arange(60) % size + 0.5 < shares * size, np.arange(200) % 2]
+    X = rng.normal(size=(260, 3000)) + 0.5 * rng.normal(size=(n_batches, 3000))[batch]
+    return X + np.outer(y, signal * rng.normal(size=3000)), y, batch
+
+
+def test_the_pipeline_finds_the_signal_in_leaning_batches():
+    X, y, batch = leaning(0.16)
+    model = make_pipeline(AlignFeatures(), BatchAdjuster(), AutoDiscriminant())
+    model.fit(X[:60], y[:60], batch=batch[:60])
+    assert model.score(X[60:], y[60:], batch=batch[60:]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore::skhdlss.WorseThanChanceWarning")
+@pytest.mark.parametrize(("n_batches", "lean"), [(2, 0.8), (6, 0.5), (12, 0.8)])
+def test_no_recipe_is_sure_of_batches_of_noise(n_batches, lean):
+    X, y, batch = leaning(0, n_batches, lean)
+    model = make_pipeline(BatchAdjuster(), AutoDiscriminant())
+    model.fit(X[:60], y[:60], batch=batch[:60])
+    assert log_loss(y[60:], model.predict_proba(X[60:], batch=batch[60:])) < 0.78
+    X, adjuster = np.c_[batch, X], BatchAdjuster(batch_column=0)
+    folds = StratifiedKFold(shuffle=True, random_state=0)
+    calibrated = CalibratedClassifierCV(make_pipeline(adjuster, DWD()), cv=folds)
+    for model in make_pipeline(adjuster, AutoDiscriminant()), calibrated:
+        assert log_loss(y[60:], model.fit(X[:60], y[:60]).predict_proba(X[60:])) < 0.78
+
+
+def test_leaning_batches_do_not_hide_the_mix_of_a_new_one():
+    X, y, batch = leaning(0.2)
+    adjuster = BatchAdjuster().fit(X[:60], y[:60], batch[:60])
+    rows = 60 + np.r_[np.flatnonzero(y[60:])[:60], np.flatnonzero(1 - y[60:])[:20]]
+    new = X[rows] + np.random.default_rng(1).normal(size=3000)
+    table = adjuster.batch_table(new, [2] * 80)
+    assert table["share of 1"].item() == pytest.approx(0.75, abs=0.05)
+
+
+def test_classes_without_noise_are_restored_in_a_new_batch():
+    y = np.arange(60) % 2
+    X = np.outer(y, np.ones(50))
+    found = BatchAdjuster().fit(X, y, [0] * 60).transform(1.5 * X + 1, [1] * 60)
+    assert_close(found, X, 0.05)
+
+
+def test_a_pipeline_that_gets_no_batches_says_what_to_pass(study):
+    X, y, batch = study
+    model = make_pipeline(BatchAdjuster(), AutoDiscriminant())
+    with pytest.raises(ValueError, match=r"`groups` but no batches.*`batch_column`"):
+        compare_classifiers(model, X, y, groups=batch)
+    search = GridSearchCV(model, {}, cv=2).fit(X, y, batch=batch)
+    with pytest.raises(ValueError, match="set `batch_column`"):
+        search.predict(X)
 
 
 @either_method
