@@ -110,10 +110,10 @@ def recipes_on(n_batches, lean, signal, seed):
     model.fit(X[:60], y[:60], batch=batch[:60])
     found = [*error_and_loss(y[60:], model.predict_proba(X[60:], batch=batch[60:]))]
     found.append(np.mean((model[-1].held_out_scores_ > 0) == y[:60]))
-    dwd = make_pipeline(BatchAdjuster(batch_column=0), DWD(intercept_rule="held_out"))
+    dwd = make_pipeline(BatchAdjuster(batch_column=0), DWD())
     blend, X = make_pipeline(dwd[0], AutoDiscriminant()), np.c_[batch, X]
     folds = StratifiedKFold(shuffle=True, random_state=0)
-    for model in blend, CalibratedClassifierCV(dwd, cv=folds, ensemble=False):
+    for model in blend, CalibratedClassifierCV(dwd, cv=folds):
         model = clone(model).fit(X[:60], y[:60])
         found += error_and_loss(y[60:], model.predict_proba(X[60:]))
     return found
@@ -167,6 +167,33 @@ def shifted():
     }
     table = pd.DataFrame(lines, pd.MultiIndex.from_product([CLASSIFIERS, COHORTS])).T
     show("Balanced accuracy on the second half, %", with_mean(table), 1)
+
+
+@routed
+def without_a_third(X, y, train, test):
+    """Return the accuracy with all columns, and with each stand-in for 30% of them."""
+    first, second = pd.DataFrame(X[train]), pd.DataFrame(X[test])
+    partial = second.sample(frac=0.7, axis=1, random_state=0)
+    adjuster = BatchAdjuster().fit(first, y[train], batch=[0] * len(train))
+    filled, gaps = (
+        AlignFeatures(fill_value=each).fit(first).transform(partial)
+        for each in (None, np.nan)
+    )
+    inferred = adjuster.transform(gaps, batch=[1] * len(test))
+    model = AutoDiscriminant().fit(X[train], y[train])
+    tables = X[test], np.asarray(filled), gaps, inferred
+    return [100 * balanced_accuracy_score(y[test], model.predict(Z)) for Z in tables]
+
+
+def absent():
+    tables, lines = load_tables(), {}
+    for name in "RELATHE", "golub", "gravier", "forages", "grapes", "meat", "ham":
+        X, y = tables[name][:2]
+        folds = StratifiedKFold(shuffle=True, random_state=0).split(X, y)
+        found = in_parallel(without_a_third, ((X, y, *fold) for fold in folds))
+        lines[name] = np.mean(found, axis=0)
+    table = pd.DataFrame(lines, ["complete", "filled", "gaps", "inferred"]).T
+    show("Balanced accuracy with 30% of the columns absent, %", table, 1)
 
 
 @routed
@@ -231,6 +258,5 @@ def coffee():
 
 
 if __name__ == "__main__":
-    run_sections(
-        __doc__, [studies, no_effect, shifted, recipes, false_alarms, strangers, coffee]
-    )
+    sections = studies, no_effect, shifted, recipes, absent, false_alarms, strangers
+    run_sections(__doc__, [*sections, coffee])

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from skhdlss import AutoDiscriminant, NoveltyDetector
 from skhdlss.plot import ProjectionDisplay
@@ -86,12 +85,12 @@ for pair, title, rows in zip(axes, ("Before", "After"), (before, after), strict=
 # %%
 # Flag the strangers
 # ------------------
-# The classifier had to give the five strangers a class. The detector does not. It uses
-# only the genes that both hospitals measure, since a filled-in value would make every
-# row look more ordinary than it is.
-shared = first.columns.isin(second.columns)
-scaler = StandardScaler().fit(first.to_numpy()[:, shared])
-detector = NoveltyDetector().fit(scaler.transform(first.to_numpy()[:, shared]), first_y)
-is_flagged = detector.predict(scaler.transform(after[:, shared])) == -1
+# The classifier had to give the five strangers a class. The detector does not. It gets
+# gaps for the genes that the second hospital lacks, since an inferred value would make
+# every row look more ordinary than it is.
+measured = np.where(first.columns.isin(second.columns), after, np.nan)
+detector = NoveltyDetector().fit(first.to_numpy(), first_y)
+is_flagged = detector.predict(measured) == -1
 print(pd.crosstab(second_y, is_flagged, rownames=["class"], colnames=["flagged"]))
+print("The five strangest:", second_y[detector.score_samples(measured).argsort()[:5]])
 plt.show()
