@@ -6,6 +6,7 @@ Errors count the classes equally.
 """
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer

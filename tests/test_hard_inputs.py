@@ -328,6 +328,9 @@ def test_values_that_are_not_finite_are_named(model, value, cause, hold, row, wi
     X, y = wide
     model.fit(hold(X), y)
     X[row, 5] = value
+    if cause == "NaN" and type(model) in BLENDS:
+        assert np.isfinite(model.fit(hold(X), y).predict_proba(hold(X))).all()
+        return
     with pytest.raises(ValueError, match=cause):
         model.predict(hold(X))
     for weights in None, np.arange(20) != row:

@@ -201,6 +201,11 @@ def test_units_change_nothing(model, case):
     shape = case.X.shape[1] if type(model) in LDAS else None
     scale = 10 ** case.rng.uniform(-4, 4, shape)
     offset = case.X.std() * 10 ** case.rng.uniform(0, 4)
+    if "normalize" in model.get_params():
+        # A row's level is a factor in positive data, and a term in signed data.
+        scaled = case.fit(model, case.X * scale).predict_proba(case.new * scale)
+        assert_same_scores(scaled, case.fit(model).predict_proba(case.new))
+        model = clone(model).set_params(normalize=False)
     moved, new = case.fit(model, (case.X + offset) * scale), case.new
     if isinstance(model, FactorModelLDA) and case.is_flat:
         # Off the rows' flat, ψ = 1e-8 magnifies the rounding of X + offset itself.

@@ -80,27 +80,31 @@ def fit_levels(
 
     `filled` is the same rows with no gaps.
     """
-    n_columns, shares = rows.shape[1], labels.weights / labels.weights.sum()
-    if n_columns < _LEAST_COLUMNS and not is_forced:
+    shares = labels.weights / labels.weights.sum()
+    means, deviations = column_moments(filled, shares)
+    if np.count_nonzero(deviations) < (1 if is_forced else _LEAST_COLUMNS):
         return None
-    references = probe_columns(np.arange(n_columns))
+    references = probe_columns(np.flatnonzero(deviations))
     probes = filled.take(references, COLUMNS).cached()
     zeros, is_signed, is_fraction, is_large = by_rows(probes, _describe) @ shares
     has_zeros = zeros > _FEW_ZEROS
     # Genotypes and marks of presence have no level, nor has a mix of signs and zeros.
     if not is_forced and (not (is_fraction or is_large) or (is_signed and has_zeros)):
         return None
-    means, deviations = column_moments(filled, shares)
-    typical, kind = probes.by_column(least_and_median, labels.weights)[1], "difference"
-    if has_zeros or not is_signed:
+    typical = probes.by_column(least_and_median, labels.weights)[1]
+    if is_signed and not has_zeros:
+        kind = "difference"
+    elif np.mean(is_positive := typical > 0) >= _LEAST_POSITIVE:
         kind, references, typical = (
             "ratio",
-            references[typical > 0],
-            typical[typical > 0],
+            references[is_positive],
+            typical[is_positive],
         )
-        if len(references) < _LEAST_POSITIVE * probes.shape[1]:
-            kind, references = "sum", np.arange(n_columns)
-            typical = filled.mapped(np.abs).combine(shares) if is_signed else means
+    else:
+        kind, references = "sum", np.flatnonzero((deviations > 0) | (means == 0))
+        typical = (filled.mapped(np.abs).combine(shares) if is_signed else means)[
+            references
+        ]
     is_counts = bool(has_zeros and not is_fraction)
     rule = Levels(kind, references, typical, means == means, is_counts)
     levels = rule.measure(rows)
@@ -111,7 +115,7 @@ def fit_levels(
     least = np.sqrt(np.cov(levels, aweights=shares, ddof=0))
     if kind != "difference":
         least = least * np.abs(means) / (levels @ shares)
-    return replace(rule, follows=(deviations > least / 2)), levels
+    return replace(rule, follows=deviations > least / 2), levels
 
 
 def choose_references(
