@@ -15,6 +15,7 @@ from .._data import (
     read_training_matrix,
     record_columns,
     take_columns,
+    with_gaps,
     wrap,
 )
 from .._utils import Array
@@ -60,7 +61,7 @@ def read_training_parts(model: Any, X: Any, y: Any, batch: Any) -> Parts:
 
 def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
     """Split X as in `fit`, and recognise the batches."""
-    wide = None
+    X, wide = with_gaps(X), None
     if model.covariate_features_.size or model.batch_feature_.size:
         check_columns(model, X)
     else:

@@ -34,7 +34,7 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     It takes pandas, polars and PyArrow tables, with labels of any type. Columns that it
     does not know are dropped unread. An array has no labels, and passes unchanged.
 
-    An absent column is a gap to a :class:`BatchAdjuster` or a
+    An absent column is a gap to a blend, a :class:`BatchAdjuster` or a
     :class:`~skhdlss.NoveltyDetector` that is given the output as it is. Any other
     model, and any model after ``set_output``, sees `means_` there.
 

@@ -96,7 +96,7 @@ def test_a_model_that_takes_no_gaps_gets_means_or_zeros(wide, output, is_adjuste
 
 
 @pytest.mark.filterwarnings("ignore::skhdlss.preprocessing.AbsentFeaturesWarning")
-@pytest.mark.parametrize("last", [NoveltyDetector()], ids=type)
+@pytest.mark.parametrize("last", [NoveltyDetector(), AutoDiscriminant()], ids=type)
 @pytest.mark.parametrize(
     "steps",
     [
