@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .. import _solvers
 from .._data import Labels, Matrix
 from .._linalg import Residuals, RowParts, summarise
 from .._solvers import Components, Discriminant, FactorModel
-from .._utils import Array
+from .._utils import Array, check_parameter
 from .problem import Fit, Problem, Refit, Rule
 
 
@@ -57,7 +55,17 @@ class FactorDiscriminant(Rule):
     needs_variances = True
 
     def bound_factors(self, labels: Labels) -> int | None:
-        return _solvers.read_n_factors(self.n_factors, labels)
+        n_factors, n_rows = self.n_factors, labels.weights.sum()
+        check_parameter("n_factors", n_factors, ["auto"], integer_from=0)
+        if isinstance(n_factors, str):
+            return None
+        needed = n_factors + labels.n_classes + 1
+        if n_factors and n_rows < needed * (1 - 1e-9):
+            raise ValueError(
+                f"`n_factors={n_factors}` needs at least {needed} rows; got "
+                f"{n_rows:g}. Use fewer factors or `n_factors='auto'`."
+            )
+        return n_factors
 
     def solve(self, problem: Problem, fold: int = 0) -> DiscriminantFit:
         rows, labels = problem.kept(problem.centred, fold), problem.labels_of(fold)
@@ -73,17 +81,10 @@ class FactorDiscriminant(Rule):
 
 
 def _refits(problem: Problem, start: Components) -> list[Refit] | None:
-    n_fits, n_factors = len(problem.folds.weights), start.n_factors
-    if n_fits == 1:
+    if len(problem.folds.weights) == 1:
         return None
-    if not n_factors:
+    if not start.n_factors:
         return DiagonalDiscriminant().solve(problem).refits
     if problem.plan.selection or start.correlations is not None:
-        return list(FactorDiscriminant(n_factors).refits(problem))
-    combinations = np.zeros((n_fits, n_factors, len(start.vectors.T)))
-    for fold in range(1, n_fits):
-        residuals = start.residuals.reweighted(problem.labels_of(fold))
-        components = _solvers.find_components(residuals, n_factors, is_fold=True)
-        combinations[fold] = components.combinations(n_factors)
-    sample = problem.centred, problem.labels, problem.folds
-    return [Refit(*each) for each in _solvers.score_factor_folds(*sample, combinations)]
+        return list(FactorDiscriminant(start.n_factors).refits(problem))
+    return [Refit(*each) for each in _solvers.score_factor_folds(start, problem.folds)]

@@ -26,7 +26,6 @@ from .factor_model import (
     find_components,
     fit_factor_model,
     has_settled,
-    read_n_factors,
     specific_variances,
 )
 from .gains import is_nearly_noiseless, likeliest_gains

@@ -14,7 +14,12 @@ import numpy as np
 from .._data import COLUMNS, Folds, Labels, Matrix, Pieces
 from .._linalg import ColumnSummary, RowParts
 from .._utils import TINY, Array
-from .factor_model import LEAST_SPECIFIC_VARIANCE, FactorModel
+from .factor_model import (
+    LEAST_SPECIFIC_VARIANCE,
+    Components,
+    FactorModel,
+    find_components,
+)
 
 
 @dataclass(frozen=True)
@@ -28,16 +33,6 @@ class Discriminant:
     # If they were fitted with it, each fold's scores on the rows that it tests, and its
     # gaps between the mean scores of each class and of the rest.
     folds: list[tuple[Array, Array]] = field(default_factory=list)
-
-
-def naive_bayes(deviations: Array, centres: Array, precisions: Array) -> list[Array]:
-    """Return each fit's coefficients, intercepts and squared lengths of contrasts.
-
-    Σ̂ is diag(1/precisions), and `deviations` are the class means less `centres`.
-    """
-    contrasts, reference = _contrasts(deviations, centres)
-    coef = contrasts * precisions[:, None]
-    return [coef, *_intercepts(coef, contrasts, reference)]
 
 
 def factor_discriminant(summary: ColumnSummary, model: FactorModel) -> Discriminant:
@@ -61,6 +56,7 @@ def _contrasts(deviations: Array, centres: Array) -> tuple[Array, Array]:
 
 
 def _intercepts(coef: Array, contrasts: Array, reference: Array) -> tuple[Array, Array]:
+    """Return each score's intercept, and the squared length of its contrast."""
     squared_distances = np.vecdot(coef, contrasts)
     return -squared_distances / 2 - np.vecdot(coef, reference), squared_distances
 
@@ -83,43 +79,49 @@ def solve_diagonal(
     matrix.require_finite(variances.sum() + intercepts[0])
     if masks is not None:
         coef, means, variances = (each[..., masks[0]] for each in pieces[1])
-    refits = _fold_results(parts, _by_fit(parts, folds, scores), intercepts, gaps)
+    refits = _fold_results(parts, folds, scores, intercepts, gaps)
     return Discriminant(coef, intercepts[0], means, variances, refits)
 
 
 def _solve_strip(parts: RowParts, strip: Matrix, mask: Array | None = None) -> Pieces:
     moments, pieces = parts.read(strip)
     precisions = moments.precisions if mask is None else moments.precisions * mask
-    coef, *totals = naive_bayes(moments.deviations, moments.centres, precisions)
+    contrasts, reference = _contrasts(moments.deviations, moments.centres)
+    coef = contrasts * precisions[:, None]
     scores = [pieces[part].project(coef[fit]) for part, fit in parts.tests]
-    return [*totals, *scores], [coef[0], moments.means, moments.variances[0]]
+    totals = [*_intercepts(coef, contrasts, reference), *scores]
+    return totals, [coef[0], moments.means, moments.variances[0]]
 
 
-def score_factor_folds(
-    matrix: Matrix, labels: Labels, folds: Folds, combinations: Array
-) -> list[tuple[Array, Array]]:
+def score_factor_folds(start: Components, folds: Folds) -> list[tuple[Array, Array]]:
     """Return `Discriminant.folds` for the factor model, from one pass over the matrix.
 
-    In the units of X, a fit's loadings are L = `combinations[fit] @ X`. By Woodbury's
-    identity its rule is that of naive Bayes with the specific variances Ψ, less
-    (LΨ⁻¹Δ)ᵀ (I + LΨ⁻¹Lᵀ)⁻¹ LΨ⁻¹, so no vector of all the columns is needed.
+    A fold's factors are its principal components, so in the units of X its loadings are
+    L = `combinations[fold] @ X`. By Woodbury's identity its rule is that of naive Bayes
+    with the specific variances Ψ, less (LΨ⁻¹Δ)ᵀ (I + LΨ⁻¹Lᵀ)⁻¹ LΨ⁻¹. So no vector of
+    all the columns is needed.
     """
-    parts = RowParts(labels, folds.weights, folds.tested)
-    n_factors = combinations.shape[1]
+    matrix, labels = start.residuals.matrix, start.residuals.labels
+    parts, n_factors = RowParts(labels, folds.weights, folds.tested), start.n_factors
+    combinations = np.zeros((len(folds.weights), n_factors, matrix.shape[0]))
+    for fold, weights in enumerate(folds.weights[1:], 1):
+        residuals = start.residuals.reweighted(labels.reweighted(weights))
+        own = find_components(residuals, n_factors, is_fold=True)
+        if count := own.n_factors:
+            kept = np.sqrt(np.maximum(1 - own.noise / own.values[:count, None], 0))
+            combinations[fold, :count] = residuals.on_rows(own.vectors[:count] * kept)
     solve = partial(_factor_strip, parts, combinations)
     depth = parts.depth + 4 * n_factors * len(combinations)
-    intercepts, gaps, core, along, offsets, *scores = matrix.map_strips(
-        solve, depth=depth
-    )[0]
+    totals = matrix.map_strips(solve, depth=depth)[0]
+    intercepts, gaps, core, along, offsets, *scores = totals
     mixes = np.linalg.solve(core + np.eye(n_factors), along).mT
     explained = np.vecdot(mixes, along.mT)
     intercepts += explained / 2 + (mixes @ offsets)[..., 0]
-    both = _by_fit(parts, folds, scores)
     scores = [
-        each[:-n_factors] - mix @ each[-n_factors:]
-        for each, mix in zip(both, mixes, strict=True)
+        each[:-n_factors] - mixes[fit] @ each[-n_factors:]
+        for each, (_, fit) in zip(scores, parts.tests, strict=True)
     ]
-    return _fold_results(parts, scores, intercepts, gaps - explained)
+    return _fold_results(parts, folds, scores, intercepts, gaps - explained)
 
 
 def _factor_strip(parts: RowParts, combinations: Array, strip: Matrix) -> Pieces:
@@ -128,29 +130,22 @@ def _factor_strip(parts: RowParts, combinations: Array, strip: Matrix) -> Pieces
     loadings = loadings.reshape(*combinations.shape[:2], -1)
     specific = 1 - np.einsum("faj,faj->fj", loadings, loadings) * moments.precisions
     precisions = moments.precisions / np.maximum(specific, LEAST_SPECIFIC_VARIANCE)
-    coef, *totals = naive_bayes(moments.deviations, moments.centres, precisions)
-    weighted = loadings * precisions[:, None]
-    others = loadings, *_contrasts(moments.deviations, moments.centres)
+    contrasts, reference = _contrasts(moments.deviations, moments.centres)
+    coef, weighted = contrasts * precisions[:, None], loadings * precisions[:, None]
     vectors = np.concatenate([coef, weighted], axis=1)
     scores = [pieces[part].project(vectors[fit]) for part, fit in parts.tests]
-    return [*totals, *(weighted @ each.mT for each in others), *scores], []
-
-
-def _by_fit(parts: RowParts, folds: Folds, scores: list[Array]) -> list[Array]:
-    """Put the scores of `parts.tests` in the order of each fit's tested rows."""
-    depth = len(scores[0]) if scores else 1
-    found = [np.empty((depth, rows.sum())) for rows in folds.tested]
-    for part, fit in parts.tests:
-        places = np.cumsum(folds.tested[fit])[parts.order[parts.cuts[part]]] - 1
-        found[fit][:, places] = scores.pop(0)
-    return found
+    products = (weighted @ each.mT for each in (loadings, contrasts, reference))
+    return [*_intercepts(coef, contrasts, reference), *products, *scores], []
 
 
 def _fold_results(
-    parts: RowParts, scores: list[Array], intercepts: Array, gaps: Array
+    parts: RowParts, folds: Folds, scores: list[Array], intercepts: Array, gaps: Array
 ) -> list[tuple[Array, Array]]:
+    """Return `Discriminant.folds`, from the scores of each of `parts.tests`."""
+    found = [np.empty((gaps.shape[1], rows.sum())) for rows in folds.tested]
+    for part, fit in parts.tests:
+        places = np.cumsum(folds.tested[fit])[parts.order[parts.cuts[part]]] - 1
+        found[fit][:, places] = scores.pop(0) + intercepts[fit, :, None]
     if parts.counts.shape[1] > 2:  # From the overall mean to the mean of the rest.
         gaps = gaps / np.maximum(1 - parts.counts / parts.counts.sum(1)[:, None], TINY)
-    for each, intercept in zip(scores[1:], intercepts[1:], strict=True):
-        each += intercept[:, None]
-    return list(zip(scores[1:], gaps[1:], strict=True))
+    return list(zip(found[1:], gaps[1:], strict=True))

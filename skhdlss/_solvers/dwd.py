@@ -16,7 +16,7 @@ sphere, and vanishes at an optimum inside it, so one iteration serves separated 
 overlapping classes alike, and starts from any point.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -211,7 +211,12 @@ def _direction(
 def _line_search(
     space: Space, loss: Loss, point: _Point, change: Array, lift: float
 ) -> tuple[float, _Point]:
-    """Move along a direction, drawing w back to the sphere if it leaves it."""
+    """Move along a direction, drawing w back to the sphere if it leaves it.
+
+    The full step is stretched while that pays. If it does harm, it has taken a row past
+    the knee, and the search finds the minimum instead. That row is then just above the
+    knee, so the next direction knows its curvature.
+    """
     slopes = loss.signs * (space.project(change) + lift)
     both = np.array([point.normal, change])
     (squared, along), (_, across) = space.inner(both, both).tolist()
@@ -227,34 +232,19 @@ def _line_search(
         drawn_back = (along + step * across) / length * (length > 1)
         return loss.slope(margins, slopes - margins * drawn_back, point.unit)
 
-    step = _best_step(loss_at, slope_at, point.loss)
+    step, least = 1.0, loss_at(1.0)
+    if least < point.loss * (1 - _WORTH_STRETCHING):
+        while (better := loss_at(step * 1.5)) < least:
+            step, least = step * 1.5, better
+    elif not least <= point.loss * (1 + _ROUNDING):
+        while not slope_at(step := step / 8) < 0:
+            if step < _SHORTEST_STEP:
+                raise np.linalg.LinAlgError("The direction does not descend.")
+        if 0 < slope_at(8 * step) < np.inf:
+            step = brentq(slope_at, step, 8 * step, xtol=_ROUNDING * step)
     normal, intercept = point.normal + step * change, point.intercept + step * lift
     length = length_at(step)
     return step, _Point(space, loss, normal / length, intercept / length)
-
-
-def _best_step(
-    loss_at: Callable[[float], float],
-    slope_at: Callable[[float], float],
-    current: float,
-) -> float:
-    """Take the full step, and stretch it while that pays; else find the minimum.
-
-    A step that does harm has taken a row past the knee. At the minimum that row is just
-    above it, so the next direction knows its curvature.
-    """
-    step, least = 1.0, loss_at(1.0)
-    if least < current * (1 - _WORTH_STRETCHING):
-        while (better := loss_at(step * 1.5)) < least:
-            step, least = step * 1.5, better
-    if least <= current * (1 + _ROUNDING):
-        return step
-    while not slope_at(step := step / 8) < 0:
-        if step < _SHORTEST_STEP:
-            raise np.linalg.LinAlgError("The direction does not descend.")
-    if not 0 < slope_at(8 * step) < np.inf:
-        return step
-    return brentq(slope_at, step, 8 * step, xtol=_ROUNDING * step)
 
 
 def _solution(space: Space, loss: Loss, point: _Point, n_iter: int) -> Solution:

@@ -17,7 +17,7 @@ import numpy as np
 
 from .._data import Labels, Pieces, widen, wrap
 from .._linalg import Residuals, eigenpairs, ritz_pairs
-from .._utils import Array, check_parameter
+from .._utils import Array
 
 # Far below the noise of a precise instrument, and far above rounding error.
 LEAST_SPECIFIC_VARIANCE = 1e-8
@@ -59,20 +59,6 @@ class FactorModel:
         return replace(self, loadings=loadings, specific=specific)
 
 
-def read_n_factors(n_factors: int | str, labels: Labels) -> int | None:
-    """Check an `n_factors` argument against the rows. None stands for "auto"."""
-    check_parameter("n_factors", n_factors, ["auto"], integer_from=0)
-    if isinstance(n_factors, str):
-        return None
-    needed, n_rows = n_factors + labels.n_classes + 1, labels.weights.sum()
-    if n_factors and n_rows < needed * (1 - 1e-9):
-        raise ValueError(
-            f"`n_factors={n_factors}` needs at least {needed} rows; got {n_rows:g}. "
-            "Use fewer factors or `n_factors='auto'`."
-        )
-    return n_factors
-
-
 @dataclass(frozen=True)
 class Components:
     """The principal components of the residuals, from which a fit starts."""
@@ -90,14 +76,6 @@ class Components:
         left = self.trace - self.values[: self.n_factors].sum()
         freedom = np.count_nonzero(self.residuals.scales) - self.n_factors
         return max(left / max(freedom, 1), LEAST_SPECIFIC_VARIANCE)
-
-    def combinations(self, n_factors: int) -> Array:
-        """Return the rows' combinations that are loadings in the units of wide X."""
-        found = np.zeros((n_factors, self.residuals.matrix.shape[0]))
-        if count := self.n_factors:
-            kept = np.maximum(1 - self.noise / self.values[:count, None], 0)
-            found[:count] = self.residuals.on_rows(self.vectors[:count] * np.sqrt(kept))
-        return found
 
 
 def find_components(

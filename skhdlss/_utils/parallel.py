@@ -1,8 +1,8 @@
 """The one way to run independent tasks at once, with a progress bar if wanted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from itertools import starmap
 from typing import Any
@@ -40,17 +40,15 @@ def map_tasks(
     memory, BLAS has one thread while they run, and None lets them take its place.
     `collect` gets each result in order as it comes, so it need not hold them all.
     """
+    tqdm = import_extra("tqdm.auto").tqdm if progress else None
     with ExitStack() as stack:
-        bar = None
-        if progress:
-            tqdm = import_extra("tqdm.auto").tqdm
-            bar = stack.enter_context(tqdm(total=len(tasks), desc=description))
+        results: Iterable[Any] = starmap(function, tasks)
         if not threads:
-            runner = _CountingParallel(n_jobs)
-            runner.bar = bar
-            return collect(iter(runner(starmap(delayed(function), tasks))))
-        results: Iterator[Any] = starmap(function, tasks)
-        if (n_threads := _count_threads(n_jobs)) > 1:
+            runner = Parallel(n_jobs)
+            with suppress(ValueError):  # The multiprocessing back end cannot yield.
+                runner = Parallel(n_jobs, return_as="generator")
+            results = runner(starmap(delayed(function), tasks))
+        elif (n_threads := _count_threads(n_jobs)) > 1:
             context = copy_context()  # It carries NumPy's error state.
 
             def run(task: tuple[Any, ...]) -> Any:
@@ -59,26 +57,13 @@ def map_tasks(
 
             stack.enter_context(single_thread_blas())
             results = stack.enter_context(ThreadPoolExecutor(n_threads)).map(run, tasks)
-        return collect(results if bar is None else _counted(results, bar))
+        if tqdm:
+            bar = tqdm(results, total=len(tasks), desc=description)
+            results = stack.enter_context(bar)
+        return collect(iter(results))
 
 
 def _count_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         return min(_MOST_THREADS, allowed_threads())
     return n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)
-
-
-def _counted(results: Iterator[Any], bar: Any) -> Iterator[Any]:
-    for result in results:
-        bar.update()
-        yield result
-
-
-class _CountingParallel(Parallel):
-    """Not every back end can yield results as they come, but all report progress."""
-
-    bar: Any = None
-
-    def print_progress(self) -> None:
-        if self.bar is not None:
-            self.bar.update(self.n_completed_tasks - self.bar.n)
