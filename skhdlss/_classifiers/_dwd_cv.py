@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
 
@@ -13,11 +12,15 @@ from sklearn.metrics import get_scorer
 
 from .. import _fitting as engine
 from .._data import widen
-from .._fitting import Plan, Problem, Tuned
+from .._fitting import DistanceWeighted, Plan, Problem, Rule, SpaceFit
+from .._solvers import Settings
 from .._utils import Array, check_count, check_parameter
 from ._base import with_constructor
 from ._docs import shared_docs
 from ._dwd import FLEXIBLE_KERNELS, BaseDWD
+
+# Merits that agree to this share are equal but for the solver's tolerance.
+_TIE = 1e-7
 
 
 @shared_docs
@@ -76,7 +79,7 @@ class DWDCV(BaseDWD):
     scoring: str | Callable[..., float] | None = "neg_log_loss"
     n_jobs: int | None = None
 
-    def _rule(self) -> Tuned:
+    def _rule(self) -> Rule:
         longer = None
         if isinstance(self.Cs, Number | str | None):
             knees = np.geomspace(1, 1e-3, check_count(self.Cs, "Cs"))
@@ -92,7 +95,7 @@ class DWDCV(BaseDWD):
                 check_parameter("Cs", penalty, real_above=0)
             path = self._path(np.sort(self.Cs), is_relative=False)
         scorer = get_scorer("accuracy" if self.scoring is None else self.scoring)
-        return Tuned(path, partial(_merit, scorer), path.settings, longer)
+        return _Tuning(path, longer, scorer, path.settings)
 
     def _plan(self) -> Plan:
         return replace(super()._plan(), n_jobs=self.n_jobs)
@@ -104,9 +107,46 @@ class DWDCV(BaseDWD):
         self.scores_, self.C_ = fit.merits, float(self.Cs_[fit.best])
 
 
-def _merit(scorer: Any, fit: Any, held_out: Array) -> float:
+@dataclass(frozen=True, kw_only=True)
+class _TunedFit(SpaceFit):
+    """The best candidate and its place, with every candidate's knee and merit."""
+
+    best: int
+    knees: list[float]
+    merits: Array
+
+
+@dataclass(frozen=True)
+class _Tuning(Rule):
+    """The first of the best candidates of a path, by their held-out scores."""
+
+    path: DistanceWeighted
+    longer_path: DistanceWeighted | None  # If the last penalty still limits the rule.
+    scorer: Any
+    settings: Settings
+    has_closed_form = is_tuned = True
+
+    def solve(self, problem: Problem, fold: int = 0) -> _TunedFit:
+        path = self.path.solve(problem)
+        candidates = path.solution.parts
+        if self.longer_path and candidates[-1].is_penalised:
+            return replace(self, path=self.longer_path, longer_path=None).solve(problem)
+        scores = engine.held_out_scores(problem, path, self.path)
+        pairs = zip(candidates, np.split(scores, len(candidates)), strict=True)
+        fits = [replace(path, solution=each, held_out=own) for each, own in pairs]
+        merits = np.array([_merit(self.scorer, fit) for fit in fits])
+        best = round(2 / 3 * (len(fits) - 1))  # If no candidate can be judged.
+        if not np.isnan(merits).all():
+            top = np.nanmax(merits)
+            best = int(np.argmax(merits >= top - _TIE * abs(top)))
+        knees = [each.knee for each in candidates]
+        return _TunedFit(**vars(fits[best]), best=best, knees=knees, merits=merits)
+
+
+def _merit(scorer: Any, fit: Any) -> float:
     """Apply a scorer to the held-out results of all rows; NaN if a class has none."""
-    calibration = engine.calibrate_rule(fit.problem, held_out.copy(), fit.at_means())
+    held_out = fit.held_out.copy()
+    calibration = engine.calibrate_rule(fit.problem, held_out, fit.at_means())
     known = np.isfinite(calibration.held_out[0])
     labels = fit.problem.sample.given.take(known)
     if not labels.counts.all():

@@ -12,6 +12,7 @@ from .geometric import (
     DistanceWeighted,
     Margin,
     NearestMean,
+    SpaceFit,
     SpaceRule,
 )
 from .held_out import held_out_scores, solve
@@ -21,4 +22,3 @@ from .probabilities import Link, by_row, discriminant_axes, predicted_codes
 from .problem import Fit, Plan, Problem, Rule
 from .resampling import Resampler, contrasts, one_against_rest
 from .temperature import PlattLoss
-from .tuning import Tuned

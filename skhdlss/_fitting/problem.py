@@ -11,8 +11,11 @@ import numpy as np
 from .. import _solvers
 from .._data import COLUMNS, Labels, Matrix, Sample, check_square_side, make_folds
 from .._linalg import Kernel, RowParts, Space, coordinate_space, row_space, summarise
-from .._solvers import Settings, has_closed_form
+from .._solvers import Settings
 from .._utils import Array, check_parameter, map_tasks
+
+# Larger groups are refitted on folds: one Newton step is no longer close for them.
+_MAX_GROUP_SIZE = 32
 
 
 class Refit(NamedTuple):
@@ -136,11 +139,12 @@ class Problem:
         if needs_variances := rule.needs_variances or chooses:
             labels.require_variances()
             self.centred = self.rows().centred(by_column=True)
-        leaves_one_out = rule.has_closed_form and plan.cv is None and not chooses
-        leaves_one_out = leaves_one_out and has_closed_form(labels)
         held_out = held_out or rule.is_tuned
-        self.leaves_one_out = held_out and leaves_one_out
-        cv = plan.cv if held_out and not leaves_one_out else False
+        # A closed form leaves out whole rows, in small groups, and keeps their columns.
+        is_plain = plan.cv is None and labels.tied is None and not chooses
+        is_plain &= int(np.bincount(labels.units).max()) <= _MAX_GROUP_SIZE
+        self.leaves_one_out = held_out and rule.has_closed_form and is_plain
+        cv = plan.cv if held_out and not self.leaves_one_out else False
         self.folds = make_folds(cv, X, sample, needs_variances)
         if chooses:
             self.masks = self._select_columns()
@@ -184,7 +188,9 @@ class Problem:
 
     def space(self, fold: int = 0) -> Space:
         """Return the space of the rows, which is built on first use."""
-        if fold and (self.plan.selection or self.plan.kernel.depends_on_rows):
+        kernel = self.plan.kernel
+        has_fitted_gamma = kernel.name in ("rbf", "poly") and kernel.gamma == "scale"
+        if fold and (self.plan.selection or has_fitted_gamma):
             return self._make_space(fold)
         self.known_space = self.known_space or self._make_space(0)
         return self.known_space

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from .._data import Matrix
-from .._utils import Array, check_number, check_parameter, safe_blas
+from .._utils import Array, check_finite, check_number, check_parameter, safe_blas
 from .factorisations import eigenpairs
 from .gram import GramSpace
 
@@ -32,11 +32,6 @@ class Kernel:
         check_parameter("gamma", self.gamma, ["scale", "auto"], real_above=0)
         check_parameter("degree", self.degree, integer_from=1)
         check_number(self.coef0, "coef0")
-
-    @property
-    def depends_on_rows(self) -> bool:
-        """Whether other training rows would give another kernel."""
-        return self.name in ("rbf", "poly") and self.gamma == "scale"
 
     def space(self, rows: Matrix, weights: Array) -> "KernelSpace":
         """Make the space of the rows. One of weight 0 is in it but shapes nothing."""
@@ -68,13 +63,12 @@ class Kernel:
                 new, training = moved if new is training else new - training[0], moved
             return rbf_kernel(new, training, gamma=self.gamma)
         found, expected = self.name(new, training), (new.shape[0], training.shape[0])
-        found = np.array(found.toarray() if sparse.issparse(found) else found, float)
+        dense = found.toarray() if sparse.issparse(found) else found
+        found = check_finite(dense, "kernel(X, Y)")
         if found.shape != expected:
             raise ValueError(
                 f"`kernel` must return an array of shape {expected}; got {found.shape}."
             )
-        if not np.isfinite(found).all():
-            raise ValueError("`kernel` returned NaN or infinity.")
         return found
 
     def _gamma(self, rows: Matrix, weights: Array) -> float:

@@ -36,12 +36,6 @@ class Residuals:
         """The greatest rank that W can have by its rows."""
         return int(np.count_nonzero(self._weights)) - self.labels.n_classes
 
-    def reweighted(self, labels: Labels) -> "Residuals":
-        """Return the residuals of a fold, on the same scales."""
-        residuals = Residuals(self.matrix, labels, self.scales)
-        residuals.products = self.products
-        return residuals
-
     def take(self, columns: Array, scales: Array | float = 1.0) -> "Residuals":
         """Choose some columns, and scale them further."""
         matrix = self.matrix.take(columns, 1).cached()

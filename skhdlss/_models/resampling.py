@@ -61,7 +61,9 @@ class _Refitter:
         return np.array([self._held_out(codes) for codes in labellings])
 
     def projections(self, labellings: Array) -> Array:
-        return np.array([self._projections(self._fit(codes)) for codes in labellings])
+        found = [linear_scores(self._fit(codes), self.X) for codes in labellings]
+        scores, lengths = map(np.array, zip(*found, strict=True))
+        return scores / np.where(lengths, lengths, np.inf)[..., None]
 
     def coefficients(self, masks: Array) -> Array:
         fits = (self._fit(self.sample.given.codes, mask) for mask in masks)
@@ -81,7 +83,3 @@ class _Refitter:
             fitted, rows = self._fit(codes, ~tested), np.flatnonzero(tested)
             scores[:, rows] = decision_scores(fitted, take_rows(self.X, rows))
         return scores
-
-    def _projections(self, fitted: Any) -> Array:
-        scores, lengths = linear_scores(fitted, self.X)
-        return scores / np.where(lengths, lengths, np.inf)[:, None]

@@ -31,7 +31,7 @@ from .factor_model import (
 from .gains import is_nearly_noiseless, likeliest_gains
 from .hard_margin import solve_hard_margin
 from .imputation import infer_columns
-from .leave_out import has_closed_form, ridge_leave_out
+from .leave_out import ridge_leave_out
 from .mean_difference import Means, solve_mean_difference, svm_bias_correction
 from .mixes import likely_mixes
 from .ranking import count_by_higher_criticism, take_turns, top_columns

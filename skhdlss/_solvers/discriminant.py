@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from .._data import COLUMNS, Folds, Labels, Matrix, Pieces
-from .._linalg import ColumnSummary, RowParts
+from .._linalg import ColumnSummary, Residuals, RowParts
 from .._utils import TINY, Array
 from .factor_model import (
     LEAST_SPECIFIC_VARIANCE,
@@ -101,11 +101,13 @@ def score_factor_folds(start: Components, folds: Folds) -> list[tuple[Array, Arr
     with the specific variances Ψ, less (LΨ⁻¹Δ)ᵀ (I + LΨ⁻¹Lᵀ)⁻¹ LΨ⁻¹. So no vector of
     all the columns is needed.
     """
-    matrix, labels = start.residuals.matrix, start.residuals.labels
-    parts, n_factors = RowParts(labels, folds.weights, folds.tested), start.n_factors
+    whole, n_factors = start.residuals, start.n_factors
+    matrix, labels = whole.matrix, whole.labels
+    parts = RowParts(labels, folds.weights, folds.tested)
     combinations = np.zeros((len(folds.weights), n_factors, matrix.shape[0]))
     for fold, weights in enumerate(folds.weights[1:], 1):
-        residuals = start.residuals.reweighted(labels.reweighted(weights))
+        residuals = Residuals(matrix, labels.reweighted(weights), whole.scales)
+        residuals.products = whole.products  # The folds share the full fit's pass.
         own = find_components(residuals, n_factors, is_fold=True)
         if count := own.n_factors:
             kept = np.sqrt(np.maximum(1 - own.noise / own.values[:count, None], 0))

@@ -84,10 +84,6 @@ def _is_resolved(normal: Array, dual: Array, space: Space, resolution: float) ->
     return bool(space.inner(normal, normal) > 16 * resolution * (dual @ dual))
 
 
-def _least_gap(found: list[Solution | None]) -> Solution | None:
-    return min(filter(None, found), key=lambda solution: solution.gap, default=None)
-
-
 def _exchange(
     space: Space, signs: Array, support: Array, max_steps: int
 ) -> tuple[Solution | None, int]:
@@ -160,7 +156,7 @@ def _grow_working_set(
             name = "newton" if solver == "auto" else solver
             solution = replace(solution, n_iter=n_rounds, solver=name)
             improved = best is None or solution.gap < best.gap
-            best = _least_gap([best, solution])
+            best = solution if improved else best
             is_settled = solution.gap <= 2 * local.gap and not improved
             if solution.gap <= tol or is_settled or (was_complete and not improved):
                 break
@@ -185,7 +181,7 @@ def _solve_points(
         weights = nearest_by_solver(points, signs, np.zeros(len(signs)), solver)
     raw = _certify(space, signs, (signs * weights) @ points, signs * weights)
     polished = _exchange(space, signs, weights > 0, _POLISHING_EXCHANGES)[0]
-    best = _least_gap([polished, raw])
+    best = min(filter(None, [polished, raw]), key=lambda each: each.gap, default=None)
     is_narrow = not best or best.normal @ best.normal * resolution > _OUTSIDE_RESOLUTION
     if solver != "auto" and is_narrow:
         require_gap(nearest_by_least_squares(points, signs))

@@ -16,16 +16,6 @@ from .._linalg import Changes, Space, is_outlying
 from .._utils import Array
 from .solution import shares_by_side
 
-# Larger groups are refitted on folds: one Newton step is no longer close for them.
-_MAX_GROUP_SIZE = 32
-
-
-def has_closed_form(labels: Labels) -> bool:
-    """Say whether only whole rows, in small groups, are to be left out."""
-    if labels.tied is not None:
-        return False
-    return bool(np.bincount(labels.units).max() <= _MAX_GROUP_SIZE)
-
 
 def ridge_leave_out(
     space: Space,

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, ndimage
 from scipy.sparse.linalg import LinearOperator
 
 from .._utils import Array, row_blocks
@@ -136,11 +136,8 @@ class Banded(Covariance):
         self.root = np.ascontiguousarray(linalg.cholesky_banded(bands, lower=True))
 
     def multiply(self, rows: Array) -> Array:
-        result = rows.copy()
-        for lag, correlation in enumerate(self.correlations, start=1):
-            result[..., lag:] += correlation * rows[..., :-lag]
-            result[..., :-lag] += correlation * rows[..., lag:]
-        return result
+        window = np.r_[self.correlations[::-1], 1.0, self.correlations]
+        return ndimage.convolve1d(rows, window, mode="constant")
 
     def solve(self, rows: Array) -> Array:
         return linalg.cho_solve_banded((self.root, True), rows.T).T

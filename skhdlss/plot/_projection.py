@@ -131,11 +131,17 @@ class ProjectionDisplay(Display):
         classes, scores, labels = score_sets(estimator, X, y, groups, held_out, test)
         tables = [X] if X_test is None else [X, X_test]
         extras: dict[str, Any] = {}
+        is_colored = color is not None or color_test is not None
         if kind == "map":
             points = map_coordinates(estimator, scores, labels["Training"], tables)
-            colors = _colors(points, color, color_test)
-            extras = {"coordinates": points, "colors": colors}
-        elif color is not None or color_test is not None:
+            colors = {"Held out": color, "Test": color_test}
+            if is_colored and any(colors[name] is None for name in points):
+                raise ValueError(
+                    "Colour every row that is drawn: `color` is for the held-out rows "
+                    "of X, and `color_test` for `X_test`."
+                )
+            extras = {"coordinates": points, "colors": colors if is_colored else None}
+        elif is_colored:
             raise ValueError("`color` and `color_test` are for kind='map'.")
         elif unknown := {*labels.get("Test", classes).tolist()} - {*classes.tolist()}:
             raise ValueError(
@@ -204,20 +210,6 @@ class ProjectionDisplay(Display):
         ax.tick_params(axis="y", length=0)
         ax.set(xlim=grid[[0, -1]], ylim=(0.62 - len(names), 0.62), ylabel="")
         return points, []
-
-
-def _colors(
-    sets: Mapping[str, Array], color: Any, color_test: Any
-) -> dict[str, Any] | None:
-    if color is None and color_test is None:
-        return None
-    colors = {"Held out": color, "Test": color_test}
-    if any(colors[name] is None for name in sets):
-        raise ValueError(
-            "Colour every row that is drawn: `color` is for the held-out rows of X, "
-            "and `color_test` for `X_test`."
-        )
-    return colors
 
 
 def _column(values: Array, number: int) -> Array:
