@@ -8,7 +8,7 @@ from .coordinates import (
     row_space,
 )
 from .deletion import Changes, group_batches
-from .factorisations import eigenpairs, eigenvalues, ritz_pairs, whiten
+from .factorisations import eigenpairs, ritz_pairs, whiten
 from .gram import GramSpace
 from .hull import fit_hull, squared_distances, without_columns
 from .kernels import Kernel
@@ -17,7 +17,7 @@ from .moments import ColumnSummary, RowParts, rounding_floor, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
 from .ridge_path import RidgeProblem, Targets, ridge_problem
-from .space import Solver, Space, check_scale
+from .space import Space, check_scale
 from .standardising import (
     column_moments,
     fit_standards,

@@ -6,9 +6,8 @@ from scipy.sparse.linalg import eigsh
 
 from .._utils import Array, single_thread_blas
 
-# Past this side, Lanczos's method finds one eigenvalue sooner than LAPACK finds all.
-# Eigenvectors, and more of them, move that point up.
-_LANCZOS_SIDE = 100
+# Past this side, Lanczos's method finds a few eigenpairs sooner than LAPACK does.
+_LANCZOS_SIDE = 200
 # A combination of unit vectors whose squared length is below this has few true digits.
 _INDEPENDENT = 1e-10
 
@@ -41,8 +40,10 @@ def whiten(matrix: Array, metric: Array) -> Array:
 def eigenpairs(matrix: Array, count: int | None = None) -> tuple[Array, Array]:
     """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
     with single_thread_blas(side := len(matrix)):
-        if count and side > _LANCZOS_SIDE * (2 + count / 8) and matrix.any():
-            values, vectors = eigsh(matrix, count, which="LA", v0=_start(matrix))
+        if count and side > _LANCZOS_SIDE * (1 + count / 16) and matrix.any():
+            # A fixed start, with no pattern that an eigenvector could be orthogonal to.
+            start = np.cos(np.arange(side) ** 2)
+            values, vectors = eigsh(matrix, count, which="LA", v0=start)
         elif count:
             top = side - count, side - 1
             values, vectors = linalg.eigh(matrix, subset_by_index=top)
@@ -65,16 +66,3 @@ def ritz_pairs(matrix: Array, overlap: Array) -> tuple[Array, Array]:
         basis = (axes[:, kept] / np.sqrt(sizes[kept])).T * units
         values, vectors = np.linalg.eigh(basis @ matrix @ basis.T)
         return values[::-1], vectors.T[::-1] @ basis
-
-
-def eigenvalues(matrix: Array, only_largest: bool = False) -> Array:
-    """Return the eigenvalues, falling; or at least the largest, to five digits."""
-    with single_thread_blas(len(matrix)):
-        if only_largest and len(matrix) > _LANCZOS_SIDE and matrix.any():
-            return eigsh(matrix, 1, which="LA", v0=_start(matrix), tol=1e-5)[0]
-        return np.linalg.eigvalsh(matrix)[::-1]
-
-
-def _start(matrix: Array) -> Array:
-    """Return a fixed vector that has no pattern for an eigenvector to avoid."""
-    return np.cos(np.arange(len(matrix)) ** 2)

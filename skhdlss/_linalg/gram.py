@@ -10,8 +10,8 @@ from scipy.linalg import lapack
 from .._data import Matrix, widen
 from .._utils import Array, single_thread_blas
 from .deletion import Changes, dual_changes
-from .space import Solver, Space, check_scale
-from .systems import GramSystem, solve_roughly
+from .space import Hyperplanes, Space, check_scale
+from .systems import GramSystem, fit_iteratively
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # This multiple of the scale stands for an infinite ridge, and leaves nine digits.
@@ -102,18 +102,11 @@ class GramSpace(Space):
         """The system with no ridge, which all classes and all relabellings share."""
         return GramSystem(self.matrix, np.zeros(self.n_rows))
 
-    def rough_solver(self) -> Solver:
-        is_iterative = self.n_rows >= _LEAST_ITERATIVE
-
-        def solve(ridge: Array, vectors: Array, totals: Array) -> tuple[Array, Array]:
-            nonlocal is_iterative
-            if is_iterative:
-                with suppress(np.linalg.LinAlgError):
-                    return solve_roughly(self.matrix, ridge, vectors * ridge)
-            is_iterative = False  # The later systems would be no easier.
-            return self.factor(ridge).solve(vectors, totals)
-
-        return solve
+    def solve_roughly(self, ridge: Array, vectors: Array, totals: Array) -> Hyperplanes:
+        if self.n_rows >= _LEAST_ITERATIVE:
+            with suppress(np.linalg.LinAlgError):
+                return fit_iteratively(self.matrix, ridge, vectors * ridge)
+        return super().solve_roughly(ridge, vectors, totals)
 
     def interpolate(self, targets: Array, support: Array) -> tuple[Array, Array, Array]:
         dual, intercept = self.factor(np.where(support, 0.0, np.inf)).fit(targets)
@@ -125,7 +118,7 @@ class GramSpace(Space):
         ridge = np.clip(ridge, self.resolution, _LARGE_RIDGE * self.scale)
         return dual_changes(self.factor(ridge), forces, sides, groups)
 
-    def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
+    def in_features(self, vectors: Array, intercepts: Array) -> Hyperplanes:
         row, scores = self.anchor(vectors, intercepts)
         coef = self.rows.combine(vectors)
         return coef, scores - coef @ self.rows.row(row)

@@ -6,10 +6,8 @@ entry per column. So each algorithm is written once.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -19,8 +17,8 @@ from .deletion import Changes
 from .outliers import is_outlying
 from .systems import CoordinateSystem, GramSystem
 
-# From a ridge, vectors and their totals, to vectors and intercepts.
-Solver = Callable[[Array, Array, Any], tuple[Array, Array]]
+# Vectors, and their intercepts.
+Hyperplanes = tuple[Array, Array]
 
 # Squares of squared lengths must stay within float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-140, 1e140
@@ -67,9 +65,9 @@ class Space(ABC):
     def factor(self, ridge: Array) -> GramSystem | CoordinateSystem:
         """Factorise ridge regression with an intercept and row weights 1/`ridge`."""
 
-    def rough_solver(self) -> Solver:
-        """Return `factor(ridge).solve` for a run of Newton steps, to a few digits."""
-        return lambda ridge, *right: self.factor(ridge).solve(*right)
+    def solve_roughly(self, ridge: Array, vectors: Array, totals: Array) -> Hyperplanes:
+        """Return `factor(ridge).solve`, to the few digits that a Newton step needs."""
+        return self.factor(ridge).solve(vectors, totals)
 
     @abstractmethod
     def interpolate(self, targets: Array, support: Array) -> tuple[Array, Array, Array]:
@@ -82,7 +80,7 @@ class Space(ABC):
         """Return what leaving out each group does to a ridge fit; see `deletion`."""
 
     @abstractmethod
-    def in_features(self, vectors: Array, intercepts: Array) -> tuple[Array, Array]:
+    def in_features(self, vectors: Array, intercepts: Array) -> Hyperplanes:
         """Restate hyperplanes as coefficients and intercepts that score new rows."""
 
     def embed(self, vectors: Array, rows: Array) -> Array:

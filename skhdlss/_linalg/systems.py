@@ -79,7 +79,7 @@ class GramSystem:
         return self.fit(vectors * self.ridge)
 
 
-def solve_roughly(gram: Array, ridge: Array, targets: Array) -> tuple[Array, Array]:
+def fit_iteratively(gram: Array, ridge: Array, targets: Array) -> tuple[Array, Array]:
     """Approximate `GramSystem.fit` by conjugate gradients, for finite positive ridges.
 
     `LinAlgError` means that it would take longer than a factorisation.

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from numpy.linalg import eigvalsh
 
 from .._data import Labels, Matrix
-from .._linalg import ColumnSummary, Residuals, eigenpairs, eigenvalues, whiten
+from .._linalg import ColumnSummary, Residuals, eigenpairs, whiten
 from .._utils import Array
 from .factor_model import FactorModel, find_components, fit_factor_model
 from .ranking import top_columns
@@ -152,7 +153,9 @@ def _spectra(
 
     def spectrum(products: Array, count: int) -> tuple[float, float]:
         trace = np.trace(products) + constant[count]
-        return trace, max(eigenvalues(products, only_largest=True)[0], trace / count)
+        is_small = count <= _EVERY_COUNT_UP_TO  # All its eigenvalues are then quicker.
+        values = eigvalsh(products) if is_small else eigenpairs(products, 1)[0]
+        return trace, max(values[-1], trace / count)
 
     head = order[: few[-1]]
     whitened, loadings = residuals.take(head).correlations(), model.loadings[:, head]

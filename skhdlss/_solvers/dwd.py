@@ -25,7 +25,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from .._data import Labels
-from .._linalg import Solver, Space, as_coordinates
+from .._linalg import Space, as_coordinates
 from .._utils import Array
 from .leave_out import ridge_leave_out
 from .outside import solve_cone_program
@@ -148,11 +148,11 @@ def solve_dwd(
 def _newton(
     space: Space, loss: Loss, tol: float, max_iter: int, start: Any = None
 ) -> Solution:
-    solve, damping, n_iter = space.rough_solver(), _STEP_DAMPING, 0
-    point = _Point(space, loss, *(start or _ridge_start(space, solve, loss)))
+    damping, n_iter = _STEP_DAMPING, 0
+    point = _Point(space, loss, *(start or _ridge_start(space, loss)))
     with suppress(np.linalg.LinAlgError):
         while n_iter < max_iter:
-            direction = _direction(space, solve, point, damping * point.gap**0.5)
+            direction = _direction(space, point, damping * point.gap**0.5)
             step, following = _line_search(space, loss, point, *direction)
             # Full steps that gain little are damped too much, as in Marquardt's method.
             if step < 1 or following.gap > point.gap / 2:
@@ -167,13 +167,13 @@ def _newton(
     return _solution(space, loss, point, n_iter)
 
 
-def _ridge_start(space: Space, solve: Solver, loss: Loss) -> tuple[Array, float]:
+def _ridge_start(space: Space, loss: Loss) -> tuple[Array, float]:
     """Start from a ridge fit of the signs, which in high dimension separates them."""
     signs = loss.signs
     shares = side_shares(signs, loss.weights) * (len(signs) / 2)
     ridge = 0.1 * space.scale / shares
     pulls = signs / ridge
-    normal, intercept = solve(ridge, space.combine(pulls), pulls.sum())
+    normal, intercept = space.solve_roughly(ridge, space.combine(pulls), pulls.sum())
     length = space.norm_bound(normal)
     if length * space.scale**0.5 < _SHORTEST_STEP:  # The class means coincide.
         return 0 * normal, 0.0
@@ -186,15 +186,13 @@ def _ridge_start(space: Space, solve: Solver, loss: Loss) -> tuple[Array, float]
     return normal * factor, float(intercept * factor)
 
 
-def _direction(
-    space: Space, solve: Solver, point: _Point, damping: float
-) -> tuple[Array, float]:
+def _direction(space: Space, point: _Point, damping: float) -> tuple[Array, float]:
     """Return Newton's change in w and b, within the constraint linearised at w."""
     normal, curvature = point.normal, point.damped_curvature(max(damping, _ROUNDING))
     penalty = max(point.penalty, _ROUNDING * curvature.max() * point.unit**2)
     # The free step, and the one that a unit of the constraint's multiplier takes back.
     # On the sphere they nearly cancel, so it is their difference that is solved for.
-    vectors, intercepts = solve(
+    vectors, intercepts = space.solve_roughly(
         penalty / np.maximum(curvature, 1e-30 * curvature.max()),
         np.array([point.negative_gradient / penalty - normal, normal]),
         np.array([point.forces.sum() / penalty, 0.0]),
@@ -213,9 +211,9 @@ def _line_search(
 ) -> tuple[float, _Point]:
     """Move along a direction, drawing w back to the sphere if it leaves it.
 
-    The full step is stretched while that pays. If it does harm, it has taken a row past
-    the knee, and the search finds the minimum instead. That row is then just above the
-    knee, so the next direction knows its curvature.
+    The full step is stretched while that pays, as it does for a large q. If it does
+    harm, it has taken a row past the knee, and the search finds the minimum instead.
+    That row is then just above the knee, so the next direction knows its curvature.
     """
     slopes = loss.signs * (space.project(change) + lift)
     both = np.array([point.normal, change])

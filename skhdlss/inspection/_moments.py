@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data import Labels
-from .._linalg import Space, as_coordinates, eigenvalues
+from .._linalg import Space, as_coordinates
 from .._solvers import Means
 from .._utils import Array
 
@@ -32,9 +32,9 @@ class NoiseMoments:
 def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     """Estimate from two classes of at least two rows, one of them of at least four."""
     sizes, codes, shares = labels.counts, labels.codes, labels.shares
-    centres = Means(space, shares)
+    centres, n_rows = Means(space, shares), space.n_rows
     radii = space.squared_norms() + centres.squared_lengths[codes]
-    radii -= 2 * centres.products[codes, np.arange(len(codes))]
+    radii -= 2 * centres.products[codes, np.arange(n_rows)]
     scores = centres.products[1] - centres.products[0]
     negative_mean, positive_mean = means = shares @ scores
     residuals = scores - means[codes]
@@ -43,8 +43,8 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
     scatters = np.array([points.scatter(1.0 * members) for members in labels.members])
     for code, mean in enumerate(points.combine(shares)):
         scatters[code] -= sizes[code] * np.outer(mean, mean)
-    spectrum = np.r_[eigenvalues(scatters.sum(axis=0)), np.zeros(len(codes))]
-    spectrum = spectrum[: min(len(codes) - 2, space.rows.shape[1])]
+    spectrum = np.linalg.eigvalsh(scatters.sum(axis=0))[::-1]
+    spectrum = np.pad(spectrum, (0, n_rows))[: min(n_rows - 2, space.rows.shape[1])]
     overlaps = np.einsum("kij,lij->kl", scatters, scatters)  # The traces of products.
     overlaps /= np.outer(sizes - 1, sizes - 1)
 
@@ -78,5 +78,5 @@ def estimate_moments(space: Space, labels: Labels) -> NoiseMoments:
         squared_signal=float(positive_mean - negative_mean - np.sum(traces / sizes)),
         signal_error=float(np.sqrt(2 * max(trace_of_square, 0.0) / n_pairs)),
         signal_noise=float(np.average(signal_noises, weights=sizes[sizes >= 4] - 1)),
-        eigenvalues=np.maximum(spectrum, 0.0) / (len(codes) - 2),
+        eigenvalues=np.maximum(spectrum, 0.0) / (n_rows - 2),
     )

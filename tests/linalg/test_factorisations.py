@@ -6,7 +6,6 @@ from scipy import stats
 
 from skhdlss._linalg import (
     eigenpairs,
-    eigenvalues,
     ritz_pairs,
     whiten,
 )
@@ -25,7 +24,6 @@ def test_the_leading_eigenpairs_come_first(side):
     values, vectors = eigenpairs(matrix, 2)
     assert_close(values, spectrum[:2])
     assert_close(np.abs(vectors @ axes[:2].T), np.eye(2))
-    assert eigenvalues(matrix, only_largest=True)[0] == pytest.approx(1, rel=1e-5)
 
 
 def test_ritz_pairs_of_dependent_vectors_are_those_of_their_span():
