@@ -5,6 +5,9 @@
 Errors count the classes equally.
 """
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from sklearn import config_context
@@ -16,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from skhdlss import AutoDiscriminant, SignatureClassifier
 from skhdlss.export import to_panel
 from skhdlss.preprocessing import BatchAdjuster
+from tests.blending.test_batches import judged, oracle_error
 
 from .real import (
     MEASURES,
@@ -23,6 +27,7 @@ from .real import (
     error_and_loss,
     evaluate,
     fit_rows,
+    in_parallel,
     load_tables,
     show,
     splits,
@@ -32,7 +37,10 @@ from .timing import run_sections
 
 COUNTS = "cervical", "platelets", "throat", "gevers_counts", "ravel_counts"
 COHORTS = "bader", "breast_er", "digester", "franzosa"
-WEAK = "gravier", "pomeroy", "west", "karlsson", "gevers", "ST000369"
+# The sets of two classes on which more than a fifth of the rows are classified wrongly.
+WEAK = (
+    "gravier pomeroy ST000369 gevers karlsson ravel diabimmune sinha throat platelets"
+)
 FOREST = make_pipeline(
     SimpleImputer(strategy="median"),
     RandomForestClassifier(300, class_weight="balanced", random_state=0),
@@ -125,6 +133,19 @@ def leaning():
         "adjusted first": (make_pipeline(BatchAdjuster(), AutoDiscriminant()), True),
     }
     report("Leaning batches", models, chosen(COHORTS), with_leaning_batches)
+    lines = {}
+    for adjusted in False, True:
+        for signal, n_batches, lean in [
+            (0.13, 2, 0.8),
+            *product([0], [2, 6, 12], [0.5, 0.8]),
+        ]:
+            options = {"signal": signal, "n_batches": n_batches, "lean": lean}
+            seeds = range(100 if signal else 20)
+            found = in_parallel(partial(judged, adjusted, **options), zip(seeds))
+            lines[adjusted, signal, n_batches, lean] = np.mean(found, axis=0)
+    table = pd.DataFrame(lines, ["error", "log loss", "held-out accuracy"]).T
+    show("Simulated, by: adjusted first, signal, batches, lean", table, 3)
+    print(f"An oracle errs {np.mean([oracle_error(seed) for seed in range(100)]):.3f}")
 
 
 def trained_on_a_quarter(case, table):
@@ -162,7 +183,7 @@ def covariates():
         "useless": (declared, 0),
         "those in one table": (plain, 0),
     }
-    report("Six added covariates", models, chosen(WEAK), with_six_covariates)
+    report("Six added covariates", models, chosen(WEAK.split()), with_six_covariates)
 
 
 if __name__ == "__main__":

@@ -73,3 +73,21 @@ def one_marker(rng):
     X = rng.normal(size=(240, 3000))
     X[:, 0] = (X[:, 0] + 2.5 * y) / 2
     return X, y
+
+
+def floored(rng):
+    """Logarithms of counts, most of which are 0. Train on the first 60 rows."""
+    rates, y = rng.lognormal(-1, 1, 2000), np.arange(460) % 2
+    counts = rng.poisson(rates * (1 + y[:, None] * (np.arange(2000) < 80)))
+    return np.log(counts + 0.5), y
+
+
+def leaning_batches(rng, signal=0.13, n_batches=2, lean=0.8):
+    """Batches lean to either class in the 60 training rows, and not in the others."""
+    size = 60 // n_batches
+    batch = np.r_[np.arange(60) // size, np.arange(200) // 2 % n_batches]
+    cases = np.round(size * np.where(batch[:60] % 2, lean, 1 - lean))
+    y = np.r_[np.arange(60) % size < cases, np.arange(200) % 2]
+    effects = 0.5 * rng.normal(size=(n_batches, 3000))[batch]
+    effects += np.outer(y, signal * rng.normal(size=3000))
+    return rng.normal(size=(260, 3000)) + effects, y, batch

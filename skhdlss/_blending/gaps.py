@@ -33,13 +33,14 @@ class Gaps:
     def absences(self, rows: Matrix) -> Matrix:
         """Return the chance that each entry is a gap and was not measured.
 
-        A row's gaps in the columns that are never low give the share a that it lacks.
-        A gap in a column that is low in a share q of the rows then has the odds
-        a : q(1 − a).
+        A row's gaps beyond the usual give the share a of the columns that it lacks. A
+        gap in a column that is low in a share q of the rows has the odds a : q(1 − a).
         """
-        if (never_low := self.low_shares == 0).all():
-            return rows.mapped(np.isnan)
-        lacked = rows.mapped(np.isnan).project(never_low / max(never_low.sum(), 1))
+        marks, usual = rows.mapped(np.isnan), self.low_shares.mean()
+        if not usual:
+            return marks
+        shares = marks.project(np.full(rows.shape[1], 1 / rows.shape[1]))
+        lacked = np.clip((shares - usual) / max(1 - usual, TINY), TINY, 1)
         return rows.mapped(_absence, [lacked], [self.low_shares])
 
     def take(self, columns: Array) -> Gaps:
@@ -78,5 +79,4 @@ def _filled(values: Array, fills: Array) -> Array:
 
 
 def _absence(values: Array, lacked: Array, low_shares: Array) -> Array:
-    lacked = lacked + TINY
     return np.isnan(values) * (lacked / (lacked + low_shares * (1 - lacked)))

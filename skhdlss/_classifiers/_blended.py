@@ -1,6 +1,7 @@
 """The base of the classifiers that blend linear rules on views of the table."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from numbers import Integral, Number
 from typing import Any, Self
 
@@ -133,13 +134,15 @@ class BlendedClassifier(BatchedClassifier):
 
         held_out = folds.pooled(scores, sample, labels.n_scores)
         check_pairing(held_out, sample, fit.rows)
-        worth = _information(labels)
+        worth, given = _information(labels), sample.given
+        weights = given.weights * sample.spread(design.overlaps, 0)
+        sample = replace(sample, given=given.reweighted(weights))
         calibration = calibrate(
             held_out, sample, self.priors, information=worth, is_searched=True
         )
         blends = [self.blend_, *([self.covariate_blend_] if parts.covariates else [])]
         intercept = np.sum([blend.intercepts[:, -1] for blend in blends], axis=0)
-        self._store_calibration(calibration, intercept, sample.given)
+        self._store_calibration(calibration, intercept, given)
 
     def _add_covariates(
         self, columns: list[Array], wide: BlendFit, design: Design

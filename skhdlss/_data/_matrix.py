@@ -149,7 +149,7 @@ class Matrix(ABC):
         With `in_place` the caller makes no copy of a block, so that values which
         need no loading can be taken all at once.
         """
-        return max(1, size // self.shape[1 - axis])
+        return max(1, size // max(self.shape[1 - axis], 1))
 
     def map_blocks(
         self,

@@ -106,7 +106,9 @@ def calibrate(
 
 def _chance_of_signal(loss: Array, counts: Array) -> Array:
     """Weigh the likelihood of the held-out rows against that of guessing."""
-    return expit(counts.sum() * (np.log(len(counts)) - loss))
+    # The classes count equally in the loss, which makes it worth this many rows.
+    n_rows = np.count_nonzero(counts) ** 2 / np.sum(1 / counts[counts > 0])
+    return expit(n_rows * (np.log(len(counts)) - loss))
 
 
 def trusted_rows(held_out: Array, labels: Labels) -> Array:

@@ -157,7 +157,7 @@ class _PrimalProblem(RidgeProblem):
         coef, means = self._coefficients(ridges, weights)
         scores = self.rows.take(rows, ROWS).project(coef.reshape(-1, coef.shape[2]))
         at_means = (coef @ means.T)[..., self.targets.batches_of(rows)]
-        return scores.reshape(*coef.shape[:2], -1) - at_means
+        return scores.reshape(*coef.shape[:2], len(rows)) - at_means
 
     def coefficients(self, ridges: Array, weights: Array | None, mix: Array) -> Array:
         return self._coefficients(ridges, weights)[0].T.dot(mix).T

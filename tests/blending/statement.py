@@ -1,4 +1,4 @@
-"""doc/guide/auto.rst in plain NumPy, for dense rows that are all different."""
+"""doc/guide/auto.rst in plain NumPy, for a narrow table of one batch, without ties."""
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -8,8 +8,21 @@ RIDGES = [1e-7, 1e-5, 3e-4, 0.01, 0.1, 1, 30]
 
 
 def rank_view(X):
-    knots = np.quantile(X, (np.arange(16) + 0.5) / 16, 0, method="inverted_cdf")
-    return lambda Z: 1.0 * ((knots < Z[:, None]).sum(1) + (knots <= Z[:, None]).sum(1))
+    ordered, gaps = np.sort(X, axis=0), np.ceil(np.arange(0.5, 16) / 16 * len(X) - 0.5)
+    lower, upper = ordered[gaps.astype(int) - 1], ordered[gaps.astype(int)]
+    return lambda Z: 1.0 * (lower + (upper - lower) / np.pi < Z[:, None]).sum(1)
+
+
+def divisors(X, new):
+    """Return the softening of the training rows when held out, and of new rows."""
+
+    def distance(rows, others):
+        z = (rows - others.mean(0)) / (others.std(0) + 0.1 * np.median(X.std(0)))
+        return np.sqrt(np.minimum(z**2, 100).mean(-1, keepdims=True))
+
+    own = np.array([distance(row, np.delete(X, i, 0)) for i, row in enumerate(X)])
+    decile = np.quantile(own, 0.9, method="inverted_cdf")
+    return np.maximum(own / decile, 1), np.maximum(distance(new, X) / decile, 1)
 
 
 def balanced(y):
@@ -112,6 +125,9 @@ def blend(X, y, new, turns):
     for train in folds:
         held_out[~train] = mixed(train, u[..., ~train, :])[1]
     shares, scores = mixed(everyone, rule_scores(everyone, new))
+    held_out, scores = map(np.divide, (held_out, scores), divisors(X, new), strict=True)
     temperature, L = platt(held_out, y, everyone, np.clip(np.bincount(y) / 3, 1, 10))
-    temperature *= expit(len(y) * (np.log(y.max() + 1) - L))
+    temperature *= expit(
+        (y.max() + 1) ** 2 / np.sum(1 / np.bincount(y)) * (np.log(y.max() + 1) - L)
+    )
     return shares, temperature * held_out, temperature * scores

@@ -13,7 +13,7 @@ from tests.helpers import BLENDS, assert_close, classes
 )
 def test_the_blend_is_what_the_manual_states(sizes, n_columns):
     X, y = classes(sizes, n_columns, signal=5 / n_columns**0.5, n_factors=1)
-    X, new = np.sinh(X / 2), np.sinh(X[:9] / 3 + X[9:18] / 4)
+    X, new = np.sinh(X / 2), np.sinh(X[:9] / 3 + X[9:18] / 2)
     turns = np.argsort(np.argsort(y, kind="stable")) % 3
     model = AutoDiscriminant(cv=PredefinedSplit(turns)).fit(X, y)
     shares, *expected = statement.blend(X, y, new, turns)

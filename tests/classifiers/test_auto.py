@@ -13,11 +13,10 @@ from tests import populations
 from tests.helpers import BLENDS, assert_close, classes, recalls, traced
 
 
-def test_scores_are_linear_in_the_values_and_their_rank_codes():
+def test_scores_of_ordinary_rows_are_linear_in_the_values_and_their_rank_codes():
     X, y = classes([20, 20, 20], 80)
-    model, new = AutoDiscriminant().fit(np.exp(X), y), np.exp(X[:9] + 0.3)
-    knots = np.quantile(np.exp(X), (np.arange(16) + 0.5) / 16, 0, method="inverted_cdf")
-    codes = (knots < new[:, None]).sum(axis=1) + (knots <= new[:, None]).sum(axis=1)
+    model, new = AutoDiscriminant().fit(np.exp(X), y), np.exp(0.8 * X[:9])
+    codes = (model.knots_ < new[:, None]).sum(axis=1)
     expected = new @ model.value_coef_.T + codes @ model.rank_coef_.T + model.intercept_
     assert_close(model.decision_function(new), expected)
     with pytest.raises(ValueError, match="ranks=False"):
@@ -78,7 +77,9 @@ def test_memory_is_small_beside_x_and_the_model_keeps_no_rows():
     X = np.random.default_rng(0).standard_normal((200, 200_000))
     model = AutoDiscriminant(n_jobs=2)
     assert traced(lambda: model.fit(X, np.arange(200) % 2))[0] < 0.5 * X.nbytes
-    assert len(pickle.dumps(model)) < 21 * X[0].nbytes
+    # A column has 16 knots, a coefficient and a mean in each view, a weight, a scale,
+    # two numbers for its gaps, and a byte for the level.
+    assert len(pickle.dumps(model)) < 24.2 * X[0].nbytes
 
 
 def test_a_dense_signal_costs_little_beside_the_mean_difference():
