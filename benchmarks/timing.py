@@ -33,13 +33,15 @@ def make_counts(n_rows, n_columns, n_words):
 def least_times(*calls, seconds=0.5):
     """Time the calls in turn, at least twice each, and return the minima.
 
-    A turn lasts 0.15 s, because the BLAS threads of one call spin into the next.
+    A turn lasts over 0.15 s, because the BLAS threads of one call spin into the next.
     """
     best, rounds, started = [np.inf] * len(calls), 0, time.perf_counter()
     while rounds < 2 or time.perf_counter() - started < seconds:
         for i, call in enumerate(calls):
-            turn = time.perf_counter()
-            while (start := time.perf_counter()) - turn < 0.15:
+            turn, last = time.perf_counter(), 0.0
+            # The last call starts after the spinning, unless one call alone is long.
+            while last < 0.15 and time.perf_counter() - turn < 1:
+                last = (start := time.perf_counter()) - turn
                 call()
                 best[i] = min(best[i], time.perf_counter() - start)
         rounds += 1

@@ -1,12 +1,13 @@
 """The rules of `AutoDiscriminant`: a ridge path for each view and weighting."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import Matrix, widen
-from .._linalg import RidgeProblem, ridge_problem
+from .._data import COLUMNS, ROWS, Matrix, widen
+from .._linalg import RidgeProblem, Targets, ridge_problem
 from .._utils import Array
 from .design import Design
 from .model import Blend, BlendFit
@@ -43,26 +44,24 @@ def fit_auto(
     tables = {view: table.without_folds() for view, table in tables.items()}
     caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
     is_wide = n_rows <= n_columns
-    grams = {view: tables[view].rows.gram(caps[view]) for view in tables if is_wide}
+
+    def prepare_rules(view: str, fold: int | None) -> Any:
+        if fold is None:
+            return tables[view].rows.gram(caps[view]) if is_wide else None
+        return _weightings(pools[view], caps[view], design, fold)
+
+    # Threads share this work best if a long product runs beside the many short steps.
+    tasks = list(product(tables, [None, *range(len(design.targets))]))
+    known = dict(zip(tasks, design.run(prepare_rules, tasks, "Weights"), strict=True))
 
     def families(view: str, fold: int) -> Iterator[Family]:
         targets, pool, cap = design.targets[fold], pools[view], caps[view]
-        problem = ridge_problem(tables[view].rows, targets, grams.get(view))
+        problem = ridge_problem(tables[view].rows, targets, known[view, None])
         yield Family(problem, slice(None), None if cap is None else cap**2, RIDGES)
-        places = pool.candidates[fold]
         if len(pool.columns) < n_columns or is_wide:
             problem = ridge_problem(pool.table.rows, targets)
-        problem, columns = problem.take(places), pool.columns[places]
-        relevance = pool.table.relevance[fold, places].astype(np.float64)
-        cap = np.ones(len(columns)) if cap is None else cap[columns]
-        for name in WEIGHTINGS[1:]:
-            is_joint = name == "joint"
-            weights = (
-                _joint_weights(problem, relevance, cap) if is_joint else relevance**4
-            )
-            kept = _weighty(weights)
-            weights = weights[kept] * cap[kept] ** 2
-            yield Family(problem.take(kept), columns[kept], weights, RIDGES)
+        for places, weights in known[view, fold]:
+            yield Family(problem.take(places), pool.columns[places], weights, RIDGES)
 
     shape = len(views), len(WEIGHTINGS), len(RIDGES)
     is_judged = design.judged_rows(int(np.prod(shape)))
@@ -104,6 +103,24 @@ class _Pool(NamedTuple):
 def _pool(table: Table, count: int) -> _Pool:
     columns = np.unique(candidates := table.candidates(count))
     return _Pool(table.take(columns), columns, columns.searchsorted(candidates))
+
+
+def _weightings(
+    pool: _Pool, caps: Array | None, design: Design, fold: int
+) -> list[tuple[Array, Array]]:
+    """Return, for each unequal weighting, places in the pool and their weights."""
+    places, training = pool.candidates[fold], design.targets[fold].training
+    relevance = pool.table.relevance[fold, places].astype(np.float64)
+    caps = np.ones(len(places)) if caps is None else caps[pool.columns[places]]
+    labels = design.labels.reweighted(design.folds.weights[fold]).take(training)
+    rows = pool.table.rows.take(places, COLUMNS).take(training, ROWS).loaded()
+    problem, found = ridge_problem(rows, Targets(labels, design.batches[training])), []
+    for name in WEIGHTINGS[1:]:
+        is_joint = name == "joint"
+        weights = _joint_weights(problem, relevance, caps) if is_joint else relevance**4
+        kept = _weighty(weights)
+        found.append((places[kept], weights[kept] * caps[kept] ** 2))
+    return found
 
 
 def _weighty(weights: Array) -> Array:

@@ -1,7 +1,6 @@
 """How well each column tells the classes apart within batches, in each fold."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +14,7 @@ from .._utils import Array
 # constant would look the most relevant.
 _VARIANCE_FLOOR = 0.1
 # Up to this many sums of rows, a dense product is quicker than a sparse one.
-_FEW_SUMS = 64
+_FEW_SUMS = 100
 
 
 @dataclass(frozen=True)
@@ -58,48 +57,49 @@ def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Tab
     cells = np.zeros(shape)  # The weight of each class in each batch.
     np.add.at(cells, (slice(None), labels.codes, batches), weights)
     class_sizes, batch_sizes = cells.sum(axis=2), cells.sum(axis=1)
-    averaging = [
-        _averaging(weights, labels.codes, class_sizes),
-        _averaging(weights, batches, batch_sizes),
-    ]
+    # Each line of `averaging` takes the mean of one class or batch in one fit.
+    fits, kept = np.nonzero(weights)
+    classes = np.ravel_multi_index((fits, labels.codes[kept]), class_sizes.shape)
+    own_batches = np.ravel_multi_index((fits, batches[kept]), batch_sizes.shape)
+    lines = np.r_[classes, class_sizes.size + own_batches]
+    sizes, kept = np.r_[class_sizes.ravel(), batch_sizes.ravel()], np.tile(kept, 2)
+    shares = weights[np.tile(fits, 2), kept] / sizes[lines]
+    averaging = sparse.coo_array((shares, (lines, kept)), (len(sizes), len(batches)))
+    averaging = averaging.toarray() if len(sizes) <= _FEW_SUMS else averaging.tocsr()
     n_rows, mixes = weights.sum(axis=1, keepdims=True), cells / class_sizes[..., None]
     class_shares, batch_shares = class_sizes / n_rows, batch_sizes / n_rows
 
     def read(strip: Matrix) -> Pieces:
         strip = strip.cached()
-        by_class, by_batch = (
-            strip.combine(each).reshape(len(weights), -1, strip.shape[1])
-            for each in averaging
-        )
-        squares = strip.combine_squares(weights / n_rows)
-        by_class -= mixes @ by_batch
-        totals = squares - (batch_shares[:, None] @ by_batch**2)[:, 0]
-        variances = totals - (class_shares[:, None] @ by_class**2)[:, 0]
+        means = np.ascontiguousarray(strip.combine(averaging))
+        by_class = means[: class_sizes.size].reshape(*class_sizes.shape, -1)
+        by_batch = means[class_sizes.size :].reshape(*batch_sizes.shape, -1)
+        squares = np.ascontiguousarray(strip.combine_squares(weights / n_rows))
+        by_class -= np.einsum("fkb,fbj->fkj", mixes, by_batch)
+        totals = squares - np.einsum("fb,fbj->fj", batch_shares, by_batch**2)
+        variances = totals - np.einsum("fk,fkj->fj", class_shares, by_class**2)
         floor = rounding_floor(squares, strip.origin)
         totals *= totals > floor
         variances *= variances > floor
-        spread = by_class.var(axis=1) * (totals > 0)
+        by_class -= by_class.mean(axis=1, keepdims=True)
+        spread = np.einsum("fkj,fkj->fj", by_class, by_class) * (totals > 0)
         return [], [spread, variances, np.sqrt(totals), by_batch[0] + strip.origin]
 
-    found = rows.map_strips(read, depth=len(weights) * sum(shape[1:]))[1]
+    depth = len(weights) * sum(shape[1:]) + rows.shape[0]
+    found = rows.map_strips(read, depth=depth)[1]
     spreads, variances, deviations, means = found
     rows.require_finite(variances[0] + deviations[0])
     check_scale(deviations[0].max() ** 2 or 1.0)
     if not deviations[0].any():
         rows.require_no_underflow()
     for spread, variance in zip(spreads, variances, strict=True):
-        positive = variance[variance > 0]
-        floor = _VARIANCE_FLOOR * np.median(positive) if positive.size else 1
+        positive, floor = variance[variance > 0], 1.0
+        if positive.size:  # The upper median is four times as quick as `np.median`.
+            floor = (
+                _VARIANCE_FLOOR
+                * np.partition(positive, half := len(positive) // 2)[half]
+            )
         spread /= variance + floor
         spread /= spread.max() or 1.0
     means = np.vstack([means, batch_shares[0] @ means])
     return Table(rows, spreads.astype(np.float32), deviations, means)
-
-
-def _averaging(weights: Array, codes: Array, sizes: Array) -> Any:
-    """Return the matrix that takes each fit's mean of each code, fit by fit."""
-    fits, rows = np.nonzero(weights)
-    shares = weights[fits, rows] / sizes[fits, codes[rows]]
-    places = fits * sizes.shape[1] + codes[rows], rows
-    matrix = sparse.csr_array((shares, places), (sizes.size, len(codes)))
-    return matrix.toarray() if sizes.size <= _FEW_SUMS else matrix

@@ -34,7 +34,7 @@ from .._data import (
     wrap,
 )
 from .._fitting import calibrate, check_pairing
-from .._utils import Array, check_parameter
+from .._utils import Array, check_parameter, own_threads
 from ._batched import BatchedClassifier
 from ._docs import shared_docs
 from ._parts import Parts, read_new_parts, read_training_parts, wide_features
@@ -99,7 +99,8 @@ class BlendedClassifier(BatchedClassifier):
         """
         parts = read_training_parts(self, X, y, batch)
         self._check_parameters(parts.wide.shape)
-        with naming_columns(parts.wide, X, wide_features(self)):
+        places, side = wide_features(self), min(parts.wide.shape)
+        with naming_columns(parts.wide, X, places), own_threads(side):
             others = [*parts.covariates, parts.batches]
             sample = read_sample(parts.wide, y, sample_weight, groups, others=others)
             self._fit(parts, sample, X)
@@ -174,7 +175,7 @@ class BlendedClassifier(BatchedClassifier):
         check_is_fitted(self)
         parts = read_new_parts(self, X, batch)
         rows, places = parts.wide, wide_features(self)
-        with naming_columns(rows, X, places):
+        with naming_columns(rows, X, places), own_threads(0):
             if hasattr(self, "selected_features_"):
                 if not np.isfinite(rows.project(np.ones(rows.shape[1]))).all():
                     rows.check_finite(allow_nan=True)

@@ -5,7 +5,7 @@ from itertools import pairwise, starmap
 
 import numpy as np
 
-from .._utils import Array, map_tasks
+from .._utils import Array, has_own_threads, map_tasks
 
 # What a function of one block returns: arrays to add up over the blocks, and arrays
 # to join along their last axis.
@@ -39,6 +39,6 @@ def over_blocks(
                 whole[..., cut] = part
         return totals, joined
 
-    n_jobs = None if shared and n_cuts >= _LEAST_SHARED else 1
+    n_jobs = None if has_own_threads() or (shared and n_cuts >= _LEAST_SHARED) else 1
     tasks = [(cut,) for cut in cuts]
     return map_tasks(function, tasks, n_jobs=n_jobs, threads=True, collect=gather)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import Array, has_own_threads
 from ._blocks import Pieces
 from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, SMALL_BLOCK_SIZE, Matrix
 
@@ -128,6 +128,14 @@ class DenseMatrix(Matrix):
             else self
         )
 
+    def exact_factor(self) -> Array:
+        if self._values.dtype == np.int8 and self._moved and not self._steps:
+            values = self._after_steps()
+            largest = max(int(values.max()), -int(values.min()))
+            if max(self.shape) * largest**2 < 2**24:  # float32 holds these integers.
+                return values.astype(np.float32)
+        return self.array()
+
     def copied(self) -> Array:
         values = self.array()
         return values.copy() if np.may_share_memory(values, self._values) else values
@@ -148,7 +156,7 @@ class DenseMatrix(Matrix):
     def _width(self, axis: int, size: int, in_place: bool) -> int:
         values = self._values
         contiguous = values.flags.forc and not isinstance(values, np.memmap)
-        if in_place and self._is_ready and contiguous:
+        if in_place and self._is_ready and contiguous and not has_own_threads():
             return self.shape[axis]
         return super()._width(axis, size, in_place)
 

@@ -18,6 +18,8 @@ BLOCK_SIZE = 400_000
 SMALL_BLOCK_SIZE = 200_000
 # Entries that may be fetched from a Dask array to save further passes over it: 134 MB.
 PREFETCH_SIZE = 2**24
+# NumPy first copies any rows that are shorter than its buffer, which doubles the time.
+_BUFFER_SIZE = 512
 # Counts of vectors, up to which a product waits on memory and past which on BLAS.
 _FEW, _MANY = 3, 64
 MAX_SQUARE_SIDE = 20_000
@@ -172,6 +174,7 @@ class Matrix(ABC):
 
         # NaN and overflow are found in the small results; see `require_finite`.
         with np.errstate(invalid="ignore", over="ignore"):
+            np.setbufsize(_BUFFER_SIZE)
             if width >= length:
                 return function(self, *aligned)
             is_small = width <= self._width(axis, 2 * BLOCK_SIZE, False)
@@ -192,6 +195,10 @@ class Matrix(ABC):
         """Load the values as a dense array, not to be changed."""
         values = self.array()
         return values.toarray() if sparse.issparse(values) else values
+
+    def exact_factor(self) -> Any:
+        """Load the values in the narrowest type that keeps their products exact."""
+        return self.array()
 
     def copied(self) -> Any:
         """Load the values as an array of their own, dense or sparse."""
@@ -349,9 +356,10 @@ class Matrix(ABC):
         """Add up the outer products of the lines along `axis`, in blocks of `size`."""
 
         def block_products(block: Matrix, *scale: Array) -> Pieces:
-            values = block.array() if axis == COLUMNS else block.array().T
+            values = block.array() if scale else block.exact_factor()
+            values = values if axis == COLUMNS else values.T
             values = values * scale[0] if scale else values
-            return [values @ values.T], []
+            return [(values @ values.T).astype(np.float64, copy=False)], []
 
         width = self._width(axis, size, scales is None)
         aligned = [] if scales is None else [scales]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import TINY, Array
 
 N_KNOTS = 16
 # A quantile that falls between two rows takes the lower, whatever the sums' rounding.
@@ -20,26 +20,32 @@ _LEVELS = (np.arange(N_KNOTS) + 0.5) / N_KNOTS * _LOWER
 # A knot is this far from one value to the next. A simple fraction would land on the
 # whole numbers that lie between two counts.
 _PLACE = 1 / np.pi
-# Values tie if they differ by this share of both their size and their column's range.
-# That is a few roundings of float32.
+# Values tie if they differ by this share of their size: a few roundings of float32.
 _TIE = 1e-6
+# Each column is scaled to this largest size, which float32 holds with room below it.
+_LARGEST = 2.0**100
 
 
 def quantile_knots(values: Any, weights: Array) -> Array:
     """Return a knot in the gap that is nearest to each quantile (j + ½)/16."""
     if not isinstance(values, np.ndarray):
         return _sparse_knots(values, weights)
-    columns, below = _sorted(values, weights)
+    # Sorting is far quicker in float32. Each column is first moved to touch 0.
+    least, most = values.min(axis=0), values.max(axis=0)
+    origins = np.clip(0, least, most)
+    units = np.maximum((most - least) / _LARGEST, TINY)
+    moved = values - origins if origins.any() else values
+    moved = np.multiply(moved, 1 / units, out=np.empty_like(values, np.float32))
+    columns, below = _sorted(moved, weights)
     # Gap g lies above the first g values. Most columns have one at every quantile.
     gaps = np.rint(_LEVELS * len(weights)).astype(np.intp)
     lower, upper = columns.T[gaps], columns.T[gaps + 1]
-    ranges = columns[:, -2] - columns[:, 1]
-    is_clear = (upper - lower > _TIE * ranges).all(axis=0) & (len(below) == 1)
+    is_clear = _are_apart(lower, upper).all(axis=0) & (len(below) == 1)
     if (tied := np.flatnonzero(~is_clear)).size:
         columns, lines = columns[tied], np.arange(len(tied))
-        gaps = _nearest_gaps(columns, below, ranges[tied])
+        gaps = _nearest_gaps(columns, below)
         lower[:, tied], upper[:, tied] = columns[lines, gaps], columns[lines, gaps + 1]
-    return (1 - _PLACE) * lower + _PLACE * upper
+    return origins + units * ((1 - _PLACE) * lower + _PLACE * upper)
 
 
 def least_and_median(values: Any, weights: Array) -> Array:
@@ -54,10 +60,9 @@ def least_and_median(values: Any, weights: Array) -> Array:
 
 
 def rank_codes(values: Array, knots: Array) -> Array:
-    """Code the values. Each of `knots` broadcasts against them."""
-    codes, passed = np.zeros_like(values, np.int8), np.empty_like(values, bool)
-    for knot in knots:
-        codes += np.greater(values, knot, out=passed).view(np.int8)
+    """Code the values. The last axis of `knots` matches theirs."""
+    passed = values > (knots[:, None] if values.ndim == 2 else knots)
+    codes = passed.view(np.int8).sum(axis=0, dtype=np.int8)
     codes -= (knots < 0).sum(axis=0, dtype=np.int8)
     return codes
 
@@ -67,7 +72,7 @@ def _sorted(values: Array, weights: Array) -> tuple[Array, Array]:
 
     With equal weights, one row of the latter serves all columns.
     """
-    columns = np.empty((values.shape[1], len(values) + 2))
+    columns = np.empty((values.shape[1], len(values) + 2), values.dtype)
     columns[:, 0], columns[:, 1:-1], columns[:, -1] = -np.inf, values.T, np.inf
     is_equal = weights.min() == weights.max()
     weights = weights[None] if is_equal else weights[columns[:, 1:-1].argsort()]
@@ -76,10 +81,14 @@ def _sorted(values: Array, weights: Array) -> tuple[Array, Array]:
     return columns, below / below[:, -1:]
 
 
-def _nearest_gaps(columns: Array, below: Array, ranges: Array) -> Array:
+def _are_apart(lower: Array, upper: Array) -> Array:
+    return upper - lower > _TIE * np.minimum(np.abs(lower), np.abs(upper))
+
+
+def _nearest_gaps(columns: Array, below: Array) -> Array:
     """Return the gap nearest to each quantile that is more than a tie, one a row."""
-    sizes = np.minimum(np.abs(columns[:, :-1]), ranges[:, None])
-    lines, gaps = np.nonzero(np.diff(columns) > _TIE * sizes)
+    is_gap = _are_apart(columns[:, :-1], columns[:, 1:])
+    lines, gaps = np.divmod(np.flatnonzero(is_gap), is_gap.shape[1])
     # Each column's shares run from 0 to 1. Set apart, they make one sorted array.
     shares = 2 * lines + below[lines % len(below), gaps]
     quantiles = 2 * np.arange(len(columns))[:, None] + _LEVELS

@@ -14,4 +14,10 @@ from .arrays import TINY, Array, row_blocks
 from .cloning import clone_replacing, seed_splitter, seeded_clone
 from .extras import Axes, DataFrame, import_extra
 from .parallel import map_tasks
-from .threads import LARGEST_SMALL_SIDE, safe_blas, single_thread_blas
+from .threads import (
+    LARGEST_SMALL_SIDE,
+    has_own_threads,
+    own_threads,
+    safe_blas,
+    single_thread_blas,
+)

@@ -7,6 +7,7 @@ as long as it does on one thread.
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from threading import Lock, current_thread, main_thread
 from typing import Any
@@ -21,6 +22,8 @@ _LARGEST_THREADED_SIDE = 12_000
 # The limit belongs to the process, and threadpoolctl lets only the thread that set it
 # lift it. So whoever holds this lock does both, and overlapping calls do neither.
 _owner = Lock()
+# Within `own_threads`, the number that BLAS had.
+_taken = ContextVar("taken", default=0)
 
 
 @cache
@@ -58,8 +61,29 @@ def _hold() -> Iterator[None]:
             _owner.release()
 
 
+@contextmanager
+def own_threads(side: int) -> Iterator[None]:
+    """Give BLAS's threads to blocks and tasks, for long work on small matrices.
+
+    BLAS's own would spin between its calls, and take the cores from that work.
+    """
+    token = _taken.set(allowed_threads() if side <= LARGEST_SMALL_SIDE else 0)
+    try:
+        with single_thread_blas() if has_own_threads() else nullcontext():
+            yield
+    finally:
+        _taken.reset(token)
+
+
+def has_own_threads() -> bool:
+    """Say whether the caller is within `own_threads`."""
+    return _taken.get() > 0
+
+
 def allowed_threads() -> int:
     """Return how many threads BLAS may use now, and so how many we may start."""
     if current_thread() is not main_thread():
         return 1  # Dask, joblib or a server already keeps the cores busy.
-    return max((blas["num_threads"] for blas in _blas().info()), default=1)
+    return _taken.get() or max(
+        (blas["num_threads"] for blas in _blas().info()), default=1
+    )

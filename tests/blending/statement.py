@@ -36,7 +36,7 @@ def indicators(y):
 def relevance(X, y):
     means = np.array([X[y == k].mean(0) for k in range(y.max() + 1)])
     within = np.square(X - means[y]).sum(0) / (len(y) - len(means))
-    F = means.var(0) / (within + 0.1 * np.median(within))
+    F = means.var(0) / (within + 0.1 * np.quantile(within, 0.5, method="higher"))
     return F / F.max()
 
 
