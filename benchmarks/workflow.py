@@ -8,7 +8,10 @@ A ratio is our time over the yardstick's, so less is better.
 import warnings
 from functools import partial
 
+import dask.array as da
 import numpy as np
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
@@ -18,7 +21,12 @@ from sklearn.preprocessing import StandardScaler
 
 from skhdlss import DWD, AutoDiscriminant, NoveltyDetector, SignatureClassifier
 from skhdlss.export import to_logistic_regression, to_panel
-from skhdlss.inspection import compare_classifiers
+from skhdlss.inspection import (
+    compare_classifiers,
+    diproperm,
+    evaluate_classifiers,
+    rank_features,
+)
 from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
 
 from .counterparts import against_gram, fits
@@ -26,6 +34,21 @@ from .storage import as_frame
 from .timing import compare, heading, make_counts, make_data, run_sections
 
 FOREST = RandomForestClassifier(300, n_jobs=-1)
+# A middling table; a small one; and ten times the rows, columns, classes and batches.
+SHAPES = [
+    (150, 9000, 2, 4),
+    (30, 800, 2, 3),
+    (1500, 9000, 2, 4),
+    (150, 90_000, 2, 4),
+    (150, 9000, 20, 4),
+    (150, 9000, 2, 37),
+]
+STORAGES = {
+    "frame": as_frame,
+    "float32": np.float32,
+    "CSR": sparse.csr_array,
+    "Dask": partial(da.from_array, chunks=(150, 3000)),
+}
 
 
 def tables():
@@ -42,9 +65,9 @@ def tables():
 def auto():
     heading("AutoDiscriminant.fit")
     model = AutoDiscriminant()
-    against_gram("200 x 200,000", model, *make_data(200, 200_000), 20)
+    against_gram("200 x 200,000", model, *make_data(200, 200_000), 13)
     X, y = make_data(200, 20_000)
-    against_gram("200 x 20,000", model, X, y, 35)
+    against_gram("200 x 20,000", model, X, y, 13)
     against_gram("200 x 20,000, ranks=False", AutoDiscriminant(ranks=False), X, y)
     fits("200 x 20,000", model, LogisticRegressionCV(), X, y, 1 / 20)
     fits("60 x 2,000", model, LogisticRegressionCV(), *make_data(60, 2000), 1 / 2)
@@ -55,6 +78,70 @@ def auto():
     for n_rows in 1, 200:
         ours, theirs = (partial(each.predict_proba, X[:n_rows]) for each in fitted)
         compare(f"{n_rows} rows", ours, "RandomForestClassifier", theirs, 1 / 2)
+    compare("200 rows", ours, "X @ X.T", lambda: X @ X.T, 2)
+
+
+def options(n_rows, n_columns, n_classes=2, n_batches=4):
+    """Yield, for each option of a blend, a model with its X and its batches."""
+    X, y = make_data(n_rows, n_columns, n_classes, seed=2)
+    rng, plain = np.random.default_rng(0), AutoDiscriminant()
+    batch = np.arange(n_rows) // n_classes % n_batches
+    yield "plain", plain, X, y, None
+    yield "gaps", plain, np.where(rng.random(X.shape) < 0.1, np.nan, X), y, None
+    yield "counts", plain, 1.0 * rng.poisson(np.exp(X / 2)), y, None
+    yield "batch", plain, X, y, batch
+    yield "covariates", AutoDiscriminant(covariates=range(6)), X, y, None
+
+
+def beside_plain(title, cases, store=np.asarray):
+    """Time each option's fit and prediction beside those of a plain array."""
+    yardsticks = None
+    for name, model, X, y, batch in cases:
+        if yardsticks is None:
+            yardsticks = calls(model, X, y, batch)
+            if store is np.asarray:
+                against_gram(f"{title}, fit", model, X, y)
+                continue
+        pairs = calls(model, store(X), y, batch), yardsticks
+        for verb, ours, plain in zip(["fit", "predict"], *pairs, strict=True):
+            goal = (
+                4 / 3 if (name, verb, store) == ("batch", "fit", np.asarray) else None
+            )
+            compare(f"{title}, {name}, {verb}", ours, "plain array", plain, goal, 0)
+
+
+def calls(model, X, y, batch):
+    fitted = clone(model).fit(X, y, batch=batch)
+    return partial(fitted.fit, X, y, batch=batch), partial(fitted.predict, X, batch)
+
+
+def raw():
+    heading("AutoDiscriminant's options, by shape: rows, columns, classes, batches")
+    for shape in SHAPES:
+        beside_plain(" ".join(map(str, shape)), options(*shape))
+    heading("The same at 150 x 9,000, by storage")
+    for name, store in STORAGES.items():
+        beside_plain(name, options(150, 9000), store)
+
+
+def refits():
+    heading("Tools that refit AutoDiscriminant, at 200 x 20,000")
+    model, (X, y) = AutoDiscriminant(), make_data(200, 20_000)
+    for name, call in {
+        "compare_classifiers": partial(compare_classifiers, model, X, y),
+        "diproperm, 100 permutations": partial(
+            diproperm, model, X, y, n_permutations=100
+        ),
+        "rank_features": partial(rank_features, model, X, y),
+    }.items():
+        compare(name, call, "X @ X.T", lambda: X @ X.T)
+    heading("evaluate_classifiers")
+    for n_rows, n_classes in (200, 2), (2000, 2), (2000, 20):
+        X, y = make_data(2 * n_rows, 2000, n_classes)
+        fitted, X, y = clone(model).fit(X[:200], y[:200]), X[n_rows:], y[n_rows:]
+        ours = partial(evaluate_classifiers, fitted, X, y)
+        label = f"{n_rows:,} x 2,000, {n_classes} classes"
+        compare(label, ours, "predict_proba", partial(fitted.predict_proba, X))
 
 
 def signature():
@@ -122,4 +209,4 @@ def comparison():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_sections(__doc__, [auto, signature, cohort, comparison])
+    run_sections(__doc__, [auto, raw, refits, signature, cohort, comparison])

@@ -78,7 +78,7 @@ def fit_auto(
         blend_folds(families, tables, design, scores, mixtures),
         mixtures[0],
         {view: table.deviations[0] for view, table in tables.items()},
-        prepared.rows,
+        prepared,
     )
 
 

@@ -14,7 +14,7 @@ from .relevance import Table, measure
 from .views import View
 
 # The most held-out scores that are kept. Past it, rules are judged on some of the rows.
-_MOST_SCORES, _LEAST_JUDGED = 2**21, 100
+_MOST_SCORES, _LEAST_JUDGED = 2**20, 100
 # Below this side, threads would spend their time waiting for the interpreter.
 _LEAST_THREADED_SIDE = 80
 
@@ -76,7 +76,7 @@ class Design:
     def judged_rows(self, n_rules: int) -> Array:
         """Mark the tested rows whose scores are kept, as evenly by class as can be."""
         labels, is_judged = self.labels, self.folds.tested.sum(axis=0) > 0
-        most = max(_MOST_SCORES // (n_rules * labels.n_scores), _LEAST_JUDGED)
+        most = max(_MOST_SCORES // (n_rules * labels.n_classes), _LEAST_JUDGED)
         if len(rows := np.flatnonzero(is_judged)) > most:
             rows = rows[np.argsort(labels.codes[rows], kind="stable")]
             reached = np.cumsum(labels.take(rows).balanced)

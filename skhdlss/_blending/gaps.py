@@ -48,22 +48,21 @@ class Gaps:
         return Gaps(self.fills[columns], self.low_shares[columns])
 
 
-def fit_gaps(rows: Matrix, weights: Array) -> tuple[Gaps, bool]:
-    """Return what fills a gap in each column, and whether these rows have any."""
-    shares = weights / weights.sum()
-    fills, low_shares = rows.combine(shares), np.zeros(rows.shape[1])
-    if not (columns := np.flatnonzero(~np.isfinite(fills))).size:
-        return Gaps(fills, low_shares), False
+def fit_gaps(rows: Matrix, weights: Array, means: Array) -> Gaps:
+    """Find what fills a gap in each column. One that has none keeps its mean."""
+    fills, low_shares = means.copy(), np.zeros(len(means))
+    if not (columns := np.flatnonzero(~np.isfinite(means))).size:
+        return Gaps(fills, low_shares)
     part = rows if len(columns) == len(fills) else rows.take(columns, COLUMNS)
     part.check_finite(allow_nan=True)
-    low_shares[columns] = part.mapped(np.isnan).combine(shares)
+    low_shares[columns] = part.mapped(np.isnan).combine(weights / weights.sum())
     least, fills[columns] = part.by_column(least_and_median, weights)
     is_known = low_shares < 1 - 1e-9
     if _are_low(low_shares[is_known], fills[is_known]):
         fills[columns] = least
     else:
         low_shares[:] = 0
-    return Gaps(fills, low_shares), True
+    return Gaps(fills, low_shares)
 
 
 def _are_low(gap_shares: Array, sizes: Array) -> bool:

@@ -12,7 +12,7 @@ from scipy.special import betainc
 
 from .._data import COLUMNS, Labels, Matrix, least_and_median
 from .._utils import TINY, Array
-from .probes import by_rows, column_moments, probe_columns
+from .probes import by_rows, probe_columns
 
 # With fewer columns, a table is seldom of one kind of measurement.
 _LEAST_COLUMNS = 100
@@ -67,6 +67,26 @@ class Levels:
             return rows.densified().mapped(_subtracted, [levels], [self.follows])
         return rows.mapped(_scaled, [1 / levels], [self.follows])
 
+    def tells_classes_apart(self, levels: Array, labels: Labels) -> bool:
+        """Make the F test of the levels. Where it passes, the level is the signal."""
+        logs = levels if self.kind == "difference" else np.log(levels)
+        weights = labels.independent_weights
+        logs = logs - np.average(logs, weights=weights)
+        between = weights @ labels.class_means([logs])[0, labels.codes] ** 2
+        explained = min(between / (weights @ logs**2 or np.inf), 1)
+        within_freedom = max(weights.sum() - labels.n_classes, 1)
+        p_value = betainc(within_freedom / 2, (labels.n_classes - 1) / 2, 1 - explained)
+        return bool(p_value < _SIGNIFICANT or explained > _MOSTLY)
+
+    def for_followers(
+        self, levels: Array, weights: Array, means: Array, deviations: Array
+    ) -> Levels:
+        """Leave alone the columns that vary under half as much as the level implies."""
+        implied = np.sqrt(np.cov(levels, aweights=weights, ddof=0))
+        if self.kind != "difference":
+            implied = implied * np.abs(means) / np.average(levels, weights=weights)
+        return replace(self, follows=deviations > implied / 2)
+
     def take(self, columns: Array) -> Levels:
         """Return the same for some sorted columns, among which are the references."""
         references = columns.searchsorted(self.references)
@@ -74,48 +94,29 @@ class Levels:
 
 
 def fit_levels(
-    rows: Matrix, filled: Matrix, labels: Labels, is_forced: bool
-) -> tuple[Levels, Array] | None:
-    """Return how to normalise, and these rows' levels; None if that is not safe.
-
-    `filled` is the same rows with no gaps.
-    """
-    shares = labels.weights / labels.weights.sum()
-    means, deviations = column_moments(filled, shares)
+    rows: Matrix, weights: Array, means: Array, deviations: Array, is_forced: bool
+) -> Levels | None:
+    """Say how to measure the levels of rows without gaps; None if they have none."""
     if np.count_nonzero(deviations) < (1 if is_forced else _LEAST_COLUMNS):
         return None
-    references = probe_columns(np.flatnonzero(deviations))
-    probes = filled.take(references, COLUMNS).cached()
+    columns, shares = probe_columns(np.flatnonzero(deviations)), weights / weights.sum()
+    probes = rows.take(columns, COLUMNS).cached()
     zeros, is_signed, is_fraction, is_large = by_rows(probes, _describe) @ shares
     has_zeros = zeros > _FEW_ZEROS
     # Genotypes and marks of presence have no level, nor has a mix of signs and zeros.
     if not is_forced and (not (is_fraction or is_large) or (is_signed and has_zeros)):
         return None
-    typical = probes.by_column(least_and_median, labels.weights)[1]
+    typical = probes.by_column(least_and_median, weights)[1]
     if is_signed and not has_zeros:
         kind = "difference"
     elif np.mean(is_positive := typical > 0) >= _LEAST_POSITIVE:
-        kind, references, typical = (
-            "ratio",
-            references[is_positive],
-            typical[is_positive],
-        )
+        kind, columns, typical = "ratio", columns[is_positive], typical[is_positive]
     else:
-        kind, references = "sum", np.flatnonzero((deviations > 0) | (means == 0))
-        typical = (filled.mapped(np.abs).combine(shares) if is_signed else means)[
-            references
-        ]
+        kind, columns = "sum", np.flatnonzero((deviations > 0) | (means == 0))
+        sizes = rows.mapped(np.abs).combine(shares) if is_signed else means
+        typical = sizes[columns]
     is_counts = bool(has_zeros and not is_fraction)
-    rule = Levels(kind, references, typical, means == means, is_counts)
-    levels = rule.measure(rows)
-    logs = levels if kind == "difference" else np.log(levels)
-    if not (is_forced or is_counts) and _tells_classes_apart(logs, labels):
-        return None
-    # A column that followed the level would vary at least this much.
-    least = np.sqrt(np.cov(levels, aweights=shares, ddof=0))
-    if kind != "difference":
-        least = least * np.abs(means) / (levels @ shares)
-    return replace(rule, follows=deviations > least / 2), levels
+    return Levels(kind, columns, typical, np.full(len(means), True), is_counts)
 
 
 def choose_references(
@@ -145,17 +146,6 @@ def _describe(values: Array) -> Array:
     """Return each row's share of zeros, and whether any is < 0, a fraction or > 2."""
     marks = values < 0, values != np.rint(values), values > 2
     return np.array([np.mean(values == 0, axis=1), *np.any(marks, axis=2)])
-
-
-def _tells_classes_apart(levels: Array, labels: Labels) -> bool:
-    """Make the F test of the levels. Where it passes, the level is the signal."""
-    weights = labels.independent_weights
-    levels = levels - np.average(levels, weights=weights)
-    between = weights @ labels.class_means([levels])[0, labels.codes] ** 2
-    explained = min(between / (weights @ levels**2 or np.inf), 1)
-    freedoms = max(weights.sum() - labels.n_classes, 1), labels.n_classes - 1
-    p_value = betainc(freedoms[0] / 2, freedoms[1] / 2, 1 - explained)
-    return bool(p_value < _SIGNIFICANT or explained > _MOSTLY)
 
 
 def _medians(values: Array) -> Array:

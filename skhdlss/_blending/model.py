@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._data import Matrix, wrap
+from .._data import COLUMNS, Matrix, wrap
 from .._utils import Array
 from .gaps import Gaps
 from .levels import Levels
+from .prepared import Prepared
 from .shares import Mixture
 from .softening import Softening, fit_softening
 from .views import View
@@ -49,11 +50,6 @@ class Blend:
         given.require_finite(scores)
         return scores / self.softening.divisors(rows) if self.softening else scores
 
-    def scaled(self, factor: float) -> Blend:
-        """Return the blend whose scores are this multiple."""
-        coefs = {name: factor * coef for name, coef in self.coefs.items()}
-        return replace(self, coefs=coefs, intercepts=factor * self.intercepts)
-
     def _scores_of(self, fills: Array) -> Array:
         """Return what each column's filling adds to the scores of an average row."""
         row = wrap(fills[None])
@@ -72,14 +68,14 @@ class BlendFit:
     ----------
     held_out : each fold's scores of the rows that it tests.
     deviations : the standard deviations of all the columns in each view.
-    rows, columns : the prepared training rows, and the columns that the blend takes.
+    columns : those that the blend takes.
     """
 
     blend: Blend
     held_out: list[Array]
     mixture: Mixture
     deviations: dict[str, Array]
-    rows: Matrix
+    prepared: Prepared
     columns: Any = field(default_factory=lambda: slice(None), kw_only=True)
 
     def weights_per_sd(self) -> Array:
@@ -87,10 +83,23 @@ class BlendFit:
         coefs = self.blend.coefs.items()
         return np.sum([coef * self.deviations[k][self.columns] for k, coef in coefs], 0)
 
+    def scaled(self, factors: Array) -> Self:
+        """Multiply the scores of the full fit and of each fold by its own factor."""
+        coefs = {name: factors[0] * coef for name, coef in self.blend.coefs.items()}
+        intercepts = factors[0] * self.blend.intercepts
+        blend = replace(self.blend, coefs=coefs, intercepts=intercepts)
+        held_out = list(map(np.multiply, factors[1:], self.held_out, strict=True))
+        return replace(self, blend=blend, held_out=held_out)
+
+    def spread(self) -> float:
+        """Return the standard deviation of the held-out scores; 0 if there are none."""
+        return float(np.hstack(self.held_out).std()) if self.held_out else 0.0
+
     def softened(self, weights: Array, tested: Array) -> Self:
         """Soften the blend and its held-out scores."""
         is_varying = self.deviations["values"][self.columns] > 0
-        softening, divisors = fit_softening(self.rows, weights, is_varying)
+        rows = self.prepared.rows.take(self.columns, COLUMNS)
+        softening, divisors = fit_softening(rows, weights, is_varying)
         pairs = zip(self.held_out, tested[1:], strict=True)
         held_out = [scores / divisors[is_tested] for scores, is_tested in pairs]
         blend = replace(self.blend, softening=softening)

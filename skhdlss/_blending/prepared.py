@@ -2,35 +2,52 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .._data import Labels, Matrix
+from .._utils import Array
 from .gaps import Gaps, fit_gaps
 from .levels import Levels, choose_references, fit_levels
+from .probes import column_moments
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """The training rows as the views see them, and what was done to them."""
+    """The training rows as the views see them, and what was done to them.
+
+    `deviations` are the columns' standard deviations before the levels were removed.
+    """
 
     rows: Matrix
-    levels: Levels | None
+    deviations: Array
     gaps: Gaps
+    levels: Levels | None = None
 
 
 def prepare(
     rows: Matrix, labels: Labels, normalize: bool | str, n_references: int | None = None
 ) -> Prepared:
     """Prepare the rows. With `n_references`, only that many columns give the level."""
-    gaps, has_gaps = fit_gaps(rows, labels.weights)
-    filled, is_forced = gaps.fill(rows) if has_gaps else rows, normalize != "auto"
-    found = fit_levels(rows, filled, labels, is_forced) if normalize else None
-    if found is None:
-        return Prepared(filled, None, gaps)
-    rule, levels = found
-    if n_references is not None:
-        # References take the place of markers, which pays only for counts.
-        if not (n_references and (is_forced or rule.is_counts)):
-            return Prepared(filled, None, gaps)
+    means, deviations = column_moments(rows, labels.weights)
+    gaps, filled = fit_gaps(rows, labels.weights, means), rows
+    if has_gaps := np.isnan(means).any():
+        means, deviations = column_moments(filled := gaps.fill(rows), labels.weights)
+    filled.require_finite(deviations)
+    plain, is_forced = Prepared(filled, deviations, gaps), normalize is True
+    if not normalize or n_references == 0:
+        return plain
+    if not (rule := fit_levels(filled, labels.weights, means, deviations, is_forced)):
+        return plain
+    # References take the place of a signature's markers, which pays only for counts.
+    is_certain = is_forced or rule.is_counts
+    if n_references and not is_certain:
+        return plain
+    levels = rule.measure(rows)
+    if not is_certain and rule.tells_classes_apart(levels, labels):
+        return plain
+    rule = rule.for_followers(levels, labels.weights, means, deviations)
+    if n_references:
         rule = choose_references(rule, levels, filled, labels.weights, n_references)
         levels = rule.measure(rows)
     rows = rule.remove(rows, levels)
-    return Prepared(gaps.fill(rows) if has_gaps else rows, rule, gaps)
+    return Prepared(gaps.fill(rows) if has_gaps else rows, deviations, gaps, rule)

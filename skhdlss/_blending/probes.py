@@ -25,9 +25,9 @@ def by_rows(rows: Matrix, function: Callable[..., Array], *aligned: Array) -> Ar
     )[1][0]
 
 
-def column_moments(rows: Matrix, shares: Array) -> tuple[Array, Array]:
-    """Return the means and the standard deviations, for weights that sum to 1."""
-    rows = rows.centred(by_column=True)
+def column_moments(rows: Matrix, weights: Array) -> tuple[Array, Array]:
+    """Return the means and the standard deviations. A column with gaps gets NaN."""
+    rows, shares = rows.centred(by_column=True), weights / weights.sum()
     means, squares = rows.combine(shares), rows.combine_squares(shares)
-    rows.require_finite(squares)
-    return means + rows.origin, np.sqrt(np.maximum(squares - means**2, 0))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return means + rows.origin, np.sqrt(np.maximum(squares - means**2, 0))

@@ -85,8 +85,7 @@ def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Tab
         spread = np.einsum("fkj,fkj->fj", by_class, by_class) * (totals > 0)
         return [], [spread, variances, np.sqrt(totals), by_batch[0] + strip.origin]
 
-    depth = len(weights) * sum(shape[1:]) + rows.shape[0]
-    found = rows.map_strips(read, depth=depth)[1]
+    found = rows.map_strips(read, depth=len(sizes))[1]
     spreads, variances, deviations, means = found
     rows.require_finite(variances[0] + deviations[0])
     check_scale(deviations[0].max() ** 2 or 1.0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data import COLUMNS, Matrix
+from .._data import Matrix
 from .._fitting import by_row, predicted_codes
 from .._linalg import Targets, ridge_problem
 from .._solvers import top_columns
@@ -154,7 +154,7 @@ def fit_signature(
         blend_folds(families, tables, design, scores, mixtures),
         mixtures[0],
         deviations,
-        prepared.rows.take(columns, COLUMNS),
+        prepared,
         choices,
         references,
         _profiles(panel, coefs, design),

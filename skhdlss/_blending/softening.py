@@ -43,7 +43,7 @@ def fit_softening(
     if not columns.size:
         return None, np.ones(len(weights))
     probes = rows.take(columns, COLUMNS).cached()
-    means, deviations = column_moments(probes, shares)
+    means, deviations = column_moments(probes, weights)
     floor = _DEVIATION_FLOOR * np.median(deviations) + TINY
 
     def left_out(values: Array, shares: Array) -> Array:

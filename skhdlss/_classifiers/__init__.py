@@ -2,6 +2,7 @@
 
 from ._auto import AutoDiscriminant
 from ._base import BaseClassifier, plan_of, with_constructor
+from ._blended import BlendedClassifier
 from ._data_piling import MaximalDataPiling
 from ._docs import shared_docs
 from ._dwd import DWD
@@ -10,6 +11,7 @@ from ._factor_model import FactorModelLDA
 from ._geometric import GeometricClassifier
 from ._mean_difference import MeanDifference
 from ._naive_bayes import NaiveBayesLDA
+from ._parts import wide_features
 from ._scoring import Classifier
 from ._signature import SignatureClassifier
 from ._svm import HardMarginSVM, InseparableWarning

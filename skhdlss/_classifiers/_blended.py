@@ -117,59 +117,50 @@ class BlendedClassifier(BatchedClassifier):
         )
 
         # Without ranks the model stays linear, with no normalising and no softening.
-        is_auto = isinstance(self.normalize, str)
-        fit = self._blend(
-            rows, design, self.ranks and "auto" if is_auto else bool(self.normalize)
-        )
-        fit = fit.softened(labels.weights, folds.tested) if self.ranks else fit
-        self.blend_, self.normalized_ = fit.blend, fit.blend.levels is not None
-        self.source_weights_, scores = np.array([1.0, 0.0]), fit.held_out
-        self.weights_per_sd_ = self._widened(fit.weights_per_sd())
-        self.feature_scales_ = widen(
-            fit.deviations["values"], wide_features(self), self.n_features_in_
-        )
+        normalize: bool | str = "auto" if self.ranks else False
+        if not isinstance(self.normalize, str):
+            normalize = bool(self.normalize)
+        wide = self._blend(rows, design, normalize)
+        fits = [wide.softened(labels.weights, folds.tested) if self.ranks else wide]
         if parts.covariates:
-            scores = self._add_covariates(
-                [c[sample.rows] for c in parts.covariates], fit, design
-            )
+            columns = [column[sample.rows] for column in parts.covariates]
+            names = [repr(name) for name in self._names(self.covariate_features_)]
+            self.covariate_coding_ = fit_coding(columns, names, labels.weights)
+            coded = wrap(self.covariate_coding_.code(columns))
+            fits.append(fit_auto(coded, self._views(), design, False))
+            factors = weigh_sources([fit.held_out for fit in fits], labels, folds)
+            fits = list(map(BlendFit.scaled, fits, factors.T, strict=True))
+        self._store_blends(*fits)
 
+        by_fold = zip(*(fit.held_out for fit in fits), strict=True)
+        scores = (np.sum(each, axis=0) for each in by_fold)
         held_out = folds.pooled(scores, sample, labels.n_scores)
-        check_pairing(held_out, sample, fit.rows)
-        worth, given = _information(labels), sample.given
-        weights = given.weights * sample.spread(design.overlaps, 0)
-        sample = replace(sample, given=given.reweighted(weights))
-        calibration = calibrate(
-            held_out, sample, self.priors, information=worth, is_searched=True
+        check_pairing(held_out, sample, wide.prepared.rows)
+        weights = sample.given.weights * sample.spread(design.overlaps, 0)
+        judged = replace(sample, given=sample.given.reweighted(weights))
+        worth = _information(labels)
+        found = calibrate(
+            held_out, judged, self.priors, information=worth, is_searched=True
         )
-        blends = [self.blend_, *([self.covariate_blend_] if parts.covariates else [])]
-        intercept = np.sum([blend.intercepts[:, -1] for blend in blends], axis=0)
-        self._store_calibration(calibration, intercept, given)
+        intercept = np.sum([fit.blend.intercepts[:, -1] for fit in fits], axis=0)
+        self._store_calibration(found, intercept, sample.given)
 
-    def _add_covariates(
-        self, columns: list[Array], wide: BlendFit, design: Design
-    ) -> list[Array]:
-        """Give the covariates a blend, weigh the two, and return the folds' scores."""
-        places, labels = self.covariate_features_, design.labels
-        names = [repr(name) for name in self._names(places)]
-        self.covariate_coding_ = coding = fit_coding(columns, names, labels.weights)
-        fit = fit_auto(wrap(coding.code(columns)), self._views(), design, False)
-        factors = weigh_sources([wide.held_out, fit.held_out], labels, design.folds)
-        self.blend_ = wide.blend.scaled(factors[0, 0])
-        self.covariate_blend_ = fit.blend.scaled(factors[0, 1])
-        self.weights_per_sd_ *= factors[0, 0]
-        self.weights_per_sd_[:, places] = factors[0, 1] * coding.by_covariate(
-            fit.weights_per_sd()
-        )
-        self.feature_scales_[places] = coding.by_covariate(coding.scales)
-        sizes = factors[0] * [
-            np.hstack([0, *map(np.ravel, each.held_out)]).std() for each in (wide, fit)
-        ]
-        self.source_weights_ = sizes / sizes.sum() if sizes.any() else np.full(2, 0.5)
-        pairs = zip(wide.held_out, fit.held_out, strict=True)
-        return [
-            np.tensordot(own, pair, 1)
-            for own, pair in zip(factors[1:], pairs, strict=True)
-        ]
+    def _store_blends(self, wide: BlendFit, clinical: BlendFit | None = None) -> None:
+        self.blend_, self.normalized_ = wide.blend, wide.blend.levels is not None
+        self.weights_per_sd_ = self._widened(wide.weights_per_sd())
+        scales, width = wide.prepared.deviations, self.n_features_in_
+        self.feature_scales_ = widen(scales, wide_features(self), width)
+        self.source_weights_ = np.array([1.0, 0.0])
+        if clinical is not None:
+            places, coding = self.covariate_features_, self.covariate_coding_
+            self.covariate_blend_ = clinical.blend
+            self.weights_per_sd_[:, places] = coding.by_covariate(
+                clinical.weights_per_sd()
+            )
+            self.feature_scales_[places] = coding.by_covariate(coding.scales)
+            spreads = np.array([wide.spread(), clinical.spread()])
+            spreads = spreads if spreads.any() else np.ones(2)
+            self.source_weights_ = spreads / spreads.sum()
 
     def _scores(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
         check_is_fitted(self)

@@ -16,7 +16,6 @@ from .._data import (
     record_columns,
     take_columns,
     with_gaps,
-    wrap,
 )
 from .._utils import Array
 
@@ -85,11 +84,5 @@ def _split(model: Any, X: Any, wide: Matrix | None, batch: Any) -> tuple[Parts, 
             raise ValueError("Pass `batch` or set `batch_column`, but not both.")
         (batch,) = take_columns(X, model.batch_feature_)
     if wide is None:
-        # If all columns are covariates, a column of zeros stands for the wide ones.
-        places = wide_features(model)
-        wide = (
-            read_columns(X, places, model)
-            if places.size
-            else wrap(np.zeros((np.shape(X)[0], 1)))
-        )
+        wide = read_columns(X, wide_features(model), model)
     return Parts(wide, covariates, np.full(wide.shape[0], -1)), batch

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, safe_blas
+from .._utils import Array, has_own_threads, safe_blas
 from ._blocks import Pieces, over_blocks
 
 # Entries in a block. It stays in the cache, and OpenBLAS multiplies it by a vector on
@@ -53,12 +53,12 @@ def check_square_side(side: int, shape: tuple[int, int]) -> None:
 
 
 def widen(
-    values: Array, columns: Array | None, n_columns: int, fill: float = 0.0
+    values: Array, columns: Array | None, n_columns: int, fill: Any = 0.0
 ) -> Array:
     """Put values of the selected columns, along the last axis, among all columns."""
     if columns is None:
         return values
-    wide = np.full((*values.shape[:-1], n_columns), fill)
+    wide = np.full((*values.shape[:-1], n_columns), fill, dtype=np.float64)
     wide[..., columns] = values
     return wide
 
@@ -187,7 +187,8 @@ class Matrix(ABC):
 
         `depth` is the number of values that the function holds for each column.
         """
-        width = min(self._width(COLUMNS, 2 * BLOCK_SIZE, False), BLOCK_SIZE // depth)
+        size = BLOCK_SIZE if has_own_threads() else 2 * BLOCK_SIZE
+        width = min(self._width(COLUMNS, size, False), BLOCK_SIZE // depth)
         # A strip of a tall matrix is read in blocks of rows, so it can stay wide.
         return self.map_blocks(function, COLUMNS, aligned, max(width, 256))
 

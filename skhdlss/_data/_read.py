@@ -77,7 +77,12 @@ def _converted_by_column(X: Any) -> Array:
 
 
 def read_columns(X: Any, places: Array, estimator: BaseEstimator) -> Matrix:
-    """Read some sorted columns of X. An array of numbers is not copied."""
+    """Read some sorted columns of X. An array of numbers is not copied.
+
+    If there are none, a column of zeros stands for them.
+    """
+    if not places.size:
+        return wrap(np.zeros((np.shape(X)[0], 1)))
     if not (is_lazy(X) or _is_real_table(X)):
         return read_matrix(select_columns(X, places), estimator)
     is_run = places[-1] - places[0] == len(places) - 1

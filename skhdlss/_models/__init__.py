@@ -18,5 +18,5 @@ from .refitting import (
     take_rows,
     without_names,
 )
-from .resampling import read_rows, resampler_for
+from .resampling import map_refits, read_rows, resampler_for
 from .unwrapping import final_rule, nested_parts, rule_input, shielded, split_model

@@ -1,19 +1,31 @@
 """Fits of any model to other labels, or to subsets, of the same rows."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
-from .._classifiers import Classifier, InseparableWarning, plan_of
-from .._data import Matrix, Sample, make_folds, read_matrix, read_sample, wrap
+from .._classifiers import BlendedClassifier, Classifier, InseparableWarning, plan_of
+from .._data import (
+    PREFETCH_SIZE,
+    Matrix,
+    Sample,
+    make_folds,
+    read_matrix,
+    read_sample,
+    wrap,
+)
 from .._fitting import Resampler, WorseThanChanceWarning
-from .._utils import Array, clone_replacing
+from .._utils import Array, clone_replacing, map_tasks
 from .pullback import decision_scores, input_weights, linear_scores
 from .refitting import refit, require_refittable, take_rows
+
+# With fewer entries in X, threads would spend their time waiting for the interpreter.
+_FEWEST_THREADED = 500_000
 
 
 def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
@@ -28,6 +40,32 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
         places = np.arange(shape[0])[:, None]
         matrix = wrap(np.broadcast_to(places, (*shape, 1)[:2]))
     return matrix, read_sample(matrix, y, None, groups)
+
+
+def map_refits(
+    function: Callable[..., Any],
+    tasks: list[tuple[Any, ...]],
+    estimator: Any,
+    X: Any,
+    n_jobs: int | None,
+    progress: bool,
+    name: str,
+) -> list[Any]:
+    """Call `map_tasks` for tasks that fit an estimator to rows of X.
+
+    A blend of middling size keeps the cores busier if each thread has a whole fit.
+    """
+    is_middling = _FEWEST_THREADED <= np.prod(getattr(X, "shape", 0)) <= PREFETCH_SIZE
+    threads = isinstance(estimator, BlendedClassifier) and bool(is_middling)
+    threads &= n_jobs is None and effective_n_jobs(None) == 1
+    return map_tasks(
+        function,
+        tasks,
+        n_jobs=n_jobs,
+        progress=progress,
+        description=name,
+        threads=threads,
+    )
 
 
 @contextmanager

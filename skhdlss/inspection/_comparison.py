@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from .. import _models, _utils
 from .._data import Labels, encode_labels, read_classes
-from .._utils import Array, Seed, check_number, make_rng, map_tasks
+from .._utils import Array, Seed, check_number, make_rng
 from ._metrics import read_scoring
 from ._result import ComparisonResult, summarise
 from ._validation import (
@@ -109,20 +109,14 @@ def compare_classifiers(
     # Copies of a row are one unit.
     labels = replace(sample.given, groups=sample.distinct.units[sample.positions])
     splits = make_splits(cv, X, sample, labels, rng)
+    (trains, tests), outputs = zip(*splits, strict=True), {}
     inputs = _models.shared_inputs(clones, X)
-    tasks = [
-        (model, table, sample.y, sample.groups, *split)
-        for split in splits
-        for model, table in zip(clones, inputs, strict=True)
-    ]
-    found = map_tasks(
-        run_split, tasks, n_jobs=n_jobs, progress=progress, description="Comparing"
-    )
-    trains, tests = zip(*splits, strict=True)
-    outputs = {
-        name: join_splits(found[number :: len(models)], tests, labels)
-        for number, name in enumerate(models)
-    }
+    for name, model, table in zip(models, clones, inputs, strict=True):
+        tasks = [(model, table, sample.y, sample.groups, *split) for split in splits]
+        found = _models.map_refits(
+            run_split, tasks, model, table, n_jobs, progress, f"Comparing {name}"
+        )
+        outputs[name] = join_splits(found, tests, labels)
     counts, studies = class_counts(labels, trains), None
     if are_studies(sample.given):
         # Within a study, the rows are the units.

@@ -12,7 +12,7 @@ from .. import _models, _utils
 from .._data import Sample, encode_labels
 from .._fitting import WorseThanChanceWarning, one_against_rest
 from .._models import read_rows, refit, resampler_for, rule_scores
-from .._utils import Array, Seed, check_count, check_parameter, make_rng, map_tasks
+from .._utils import Array, Seed, check_count, check_parameter, make_rng
 from ._resampling import even_groups, permute_labels
 from ._statistics import STATISTICS
 
@@ -171,8 +171,8 @@ def diproperm(
         size = resampler.task_size(held_out=statistic == "auc")
         cuts = gen_batches(len(labellings), size)
         tasks = [(resampler, statistic, labellings[cut]) for cut in cuts]
-        batches = map_tasks(
-            _measure, tasks, n_jobs=n_jobs, progress=progress, description="Permuting"
+        batches = _models.map_refits(
+            _measure, tasks, estimator, X, n_jobs, progress, "Permuting"
         )
     return _summarise(np.concatenate(batches), statistic)
 

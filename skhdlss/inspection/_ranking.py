@@ -1,6 +1,6 @@
 """The features that carry a linear model's direction, and how stably."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +9,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .. import _models, _utils
-from .._data import COLUMNS, Matrix, read_matrix, read_sample
-from .._models import input_weights, refit, resampler_for, without_names
-from .._utils import Array, Seed, check_count, check_number, make_rng, map_tasks
+from .._classifiers import BlendedClassifier, wide_features
+from .._data import COLUMNS, Matrix, read_columns, read_matrix, widen
+from .._models import input_weights, map_refits, refit, resampler_for, without_names
+from .._utils import Array, Seed, check_count, check_number, make_rng
 from ._resampling import draw_subsamples
 
 if TYPE_CHECKING:
@@ -129,12 +130,12 @@ def rank_features(
             Pipeline([*steps[count:], ("rule", rule)]) if steps[count:] else rule
         )
         after = steps[count - 1][0]
-    matrix = read_matrix(inputs)
-    sample = read_sample(matrix, y, None, groups) if count else sample
-    rows, names = sample.given, _read_names(feature_names, matrix.shape[1])
+    table = _Table.read(inputs, fitted)
+    sample = _models.read_rows(inputs, y, groups)[1] if count else sample
+    rows, names = sample.given, _read_names(feature_names, np.shape(inputs)[1])
 
     weights = input_weights(fitted)
-    effects = weights * _deviations(matrix, np.ones((1, len(rows.codes)), dtype=bool))
+    effects = weights * table.deviations(np.ones((1, len(rows.codes)), dtype=bool))
     columns = {
         "weight": weights,
         "weight_per_sd": effects,
@@ -142,17 +143,18 @@ def rank_features(
     }
     if n_subsamples:
         masks = draw_subsamples(rows, subsample, n_subsamples, rng)
-        size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
         signs = np.sign(effects).astype(np.int8)
-        with resampler_for(estimator, inputs, matrix, sample) as resampler:
-            cuts = gen_batches(n_subsamples, size)
-            tasks = [(resampler, matrix, masks[cut], signs, top_k) for cut in cuts]
-            counts = map_tasks(
-                _count, tasks, n_jobs=n_jobs, progress=progress, description="Refitting"
+        with resampler_for(estimator, inputs, table.matrix, sample) as resampler:
+            size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
+            cuts = gen_batches(n_subsamples, size if table.places is None else 1)
+            tasks = [(resampler, table, masks[cut], signs, top_k) for cut in cuts]
+            counts = map_refits(
+                _count, tasks, estimator, inputs, n_jobs, progress, "Refitting"
             )
         shares = np.sum(counts, axis=0) / n_subsamples
         columns["sign_agreement"], columns["top_k_frequency"] = shares
-    columns["pattern"] = _covariances(matrix, _models.linear_scores(fitted, inputs)[0])
+    pattern = _covariances(table.matrix, _models.linear_scores(fitted, inputs)[0])
+    columns["pattern"] = widen(pattern, table.places, len(names), np.nan)
 
     tables = [
         pandas.DataFrame(
@@ -166,6 +168,27 @@ def rank_features(
         ranking = pandas.concat(tables, keys=classes, names=["class"])
     ranking.attrs = {"classes": classes, "top_k": top_k, "after_step": after}
     return ranking
+
+
+class _Table(NamedTuple):
+    """The input, less any of a blend's covariates and batches, which may be text."""
+
+    matrix: Matrix
+    places: Array | None = None
+    scales: Any = None
+
+    @classmethod
+    def read(cls, X: Any, fitted: Any) -> _Table:
+        if isinstance(fitted, BlendedClassifier):
+            places = wide_features(fitted)
+            return cls(read_columns(X, places, fitted), places, fitted.feature_scales_)
+        return cls(read_matrix(X))
+
+    def deviations(self, masks: Array) -> Array:
+        found = _deviations(self.matrix, masks)
+        if self.places is None:
+            return found
+        return widen(found, self.places, len(self.scales), self.scales)
 
 
 def _outputs(steps: list[tuple[str, Any]], X: Any, names: Any) -> tuple[Any, Any]:
@@ -229,11 +252,11 @@ def _deviations(matrix: Matrix, masks: Array) -> Array:
 
 
 def _count(
-    resampler: Any, matrix: Matrix, masks: Array, signs: Array, top_k: int
+    resampler: Any, table: _Table, masks: Array, signs: Array, top_k: int
 ) -> Array:
     """Count the subsamples that agree with `signs`, and that rank a feature on top."""
     effects = resampler.coefficients(masks)
-    effects *= _deviations(matrix, masks)[:, None]
+    effects *= table.deviations(masks)[:, None]
     agrees = effects * signs > 0
     sizes = np.abs(effects, out=effects)
     cut = max(sizes.shape[2] - top_k, 0)
