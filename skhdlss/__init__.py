@@ -16,7 +16,7 @@ from ._fitting import WorseThanChanceWarning
 from ._novelty import NoveltyDetector
 from .datasets import HDLSSGeometricGenerator
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "DWD",

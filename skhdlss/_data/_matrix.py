@@ -300,7 +300,8 @@ class Matrix(ABC):
 
     def check_finite(self, allow_nan: bool = False) -> None:
         """Refuse NaN or infinity in X, whatever scikit-learn is told to assume."""
-        tests: list[np.ufunc] = [np.isinf] if allow_nan else [np.isnan, np.isinf]
+        # Infinity comes first, since centring can turn it into NaN.
+        tests: list[np.ufunc] = [np.isinf] if allow_nan else [np.isinf, np.isnan]
         for test in tests:
             if self.first_column(test) is not None:
                 raise NotFiniteError(test)

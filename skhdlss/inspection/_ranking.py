@@ -179,9 +179,10 @@ class _Table(NamedTuple):
 
     @classmethod
     def read(cls, X: Any, fitted: Any) -> _Table:
-        if isinstance(fitted, BlendedClassifier):
-            places = wide_features(fitted)
-            return cls(read_columns(X, places, fitted), places, fitted.feature_scales_)
+        steps, rule = _models.split_model(fitted)
+        if isinstance(rule, BlendedClassifier) and not steps:
+            places = wide_features(rule)
+            return cls(read_columns(X, places, rule), places, rule.feature_scales_)
         return cls(read_matrix(X))
 
     def deviations(self, masks: Array) -> Array:

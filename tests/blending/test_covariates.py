@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from skhdlss import AutoDiscriminant, SignatureClassifier
 from skhdlss.export import to_logistic_regression, to_panel
 from skhdlss.inspection import diproperm, rank_features
+from skhdlss.plot import WeightDisplay
 from tests.helpers import BLENDS, assert_close
 
 every_blend = pytest.mark.parametrize("kind", BLENDS)
@@ -128,5 +129,7 @@ def test_the_inspection_tools_take_covariates_and_the_export_refuses_them():
     assert result.pvalue == 0.05
     ranking = rank_features(model, X, y, n_subsamples=4, random_state=0)
     assert ranking.index[0] in CLINICAL
+    drawn = WeightDisplay.from_estimator(model.fit(X, y), X, y).weights
+    assert_close(drawn.iloc[:, 0], ranking["weight_per_sd"][X.columns])
     with pytest.raises(ValueError, match="covariates"):
-        to_logistic_regression(model.fit(X, y))
+        to_logistic_regression(model)

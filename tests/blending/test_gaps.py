@@ -68,10 +68,10 @@ def test_gaps_under_a_limit_of_detection_are_low_values():
     filled = AutoDiscriminant().fit(medians[:60], y[:60])
     assert model.score(X[60:], y[60:]) > 0.85 > filled.score(medians[60:], y[60:])
     # A row that lacks a whole block has not shown that those values are low.
-    block = np.arange(400) < 300
-    absent, low = (np.where(block, each, X[60:]) for each in (np.nan, 0.5))
-    assert model.predict_proba(absent)[:, 1].mean() < 0.75
-    assert model.predict_proba(low)[:, 1].mean() > 0.85
+    few, block = X[60:].copy(), X[60:].copy()
+    few[:, 100:112], block[:, :300] = np.nan, np.nan
+    assert model.predict_proba(few)[:, 1].mean() > 0.85
+    assert 0.25 < model.predict_proba(block)[:, 1].mean() < 0.75
 
 
 def test_gaps_at_random_cost_little():

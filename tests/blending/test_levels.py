@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -5,6 +7,7 @@ from sklearn.metrics import log_loss
 
 from skhdlss import AutoDiscriminant, HDLSSGeometricGenerator, SignatureClassifier
 from skhdlss.export import to_logistic_regression, to_panel
+from skhdlss.inspection import rank_features
 from tests.helpers import BLENDS, assert_close, classes
 from tests.populations import genotypes, population
 
@@ -96,13 +99,23 @@ def test_without_ranks_only_an_explicit_normalize_ends_linearity(kind):
 
 @every_blend
 @pytest.mark.parametrize("priors", ["uniform", [1, 4]])
-def test_a_strange_row_gets_less_confidence_and_beats_a_guess(kind, priors):
+def test_a_strange_row_gets_less_confidence(kind, priors):
     X, y = classes([130, 130], 500, signal=0.6)
     model = kind(priors=priors).fit(X[:60], y[:60])
     strange = X[60:] + 4 * np.random.default_rng(1).normal(size=(200, 500))
     found = model.predict_proba(strange)
-    guessed = np.tile([0.5, 0.5] if priors == "uniform" else [0.2, 0.8], (200, 1))
-    assert log_loss(y[60:], found) < log_loss(y[60:], guessed)
     assert found.max(axis=1).mean() < model.predict_proba(X[60:]).max(axis=1).mean()
     assert (found.argmax(axis=1) == (model.decision_function(strange) > 0)).all()
     assert (found.argmax(axis=1) == model.predict(strange)).all()
+    model.blend_ = replace(model.blend_, softening=None)
+    unsoftened = log_loss(y[60:], model.predict_proba(strange))
+    assert log_loss(y[60:], found) < 0.75 * unsoftened
+
+
+def test_features_are_ranked_by_their_weights_after_normalising():
+    X, y = counts(40)
+    ranking = rank_features(
+        AutoDiscriminant(), X, y, n_subsamples=0, feature_names=range(500)
+    )
+    expected = AutoDiscriminant().fit(X, y).weights_per_sd_[0] * (40 / 39) ** 0.5
+    assert_close(ranking["weight_per_sd"].sort_index(), expected)

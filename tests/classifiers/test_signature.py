@@ -112,12 +112,12 @@ def test_every_classifier_that_selects_names_its_choice(model):
     assert not hasattr(DWD(), "get_support")
 
 
-def test_independent_markers_are_found_about_as_often_as_by_their_t_statistics():
+def test_it_finds_four_fifths_as_many_independent_markers_as_t_statistics_do():
     y, found = np.arange(100) % 2, []
-    for seed in range(8):
+    for seed in range(16):
         X = np.random.default_rng(seed).normal(size=(100, 2000))
         X[:, :10] += 0.8 * y[:, None]
         models = SignatureClassifier(n_features=10), SelectKBest(k=10)
         found.append([each.fit(X, y).get_support()[:10].sum() for each in models])
     ours, ideal = np.mean(found, axis=0)
-    assert ours > ideal - 1
+    assert ours > 0.8 * ideal

@@ -20,7 +20,7 @@ def squared_distance(row, rows, ridge):
 @pytest.mark.parametrize("n_columns", [4, 60])
 def test_new_and_left_out_rows_get_the_least_penalised_distance(n_columns):
     X, new = np.split(classes([23], n_columns)[0], [20])
-    ridge = 0.01 * X.var(axis=0).sum()
+    ridge = 0.001 * X.var(axis=0).sum()
     hull, left_out = fit_hull(wrap(X), None)
     expected = [squared_distance(row, X, ridge) for row in new]
     assert_close(squared_distances(hull, wrap(new)), expected)
