@@ -7,7 +7,7 @@ The section "coffee" needs the chemotools package.
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
+from sklearn import set_config
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import IsolationForest
@@ -40,7 +40,6 @@ DETECTORS = {
     "OneClassSVM": OneClassSVM(),
     "IsolationForest": IsolationForest(random_state=0),
 }
-routed = config_context(enable_metadata_routing=True)
 
 
 def parts(y):
@@ -53,7 +52,6 @@ def parts(y):
         yield "single", own
 
 
-@routed
 def errors_by_mix(X, y, batch, is_new):
     """Return the errors on parts of a new batch, by the blend alone and adjusted."""
     training = X[~is_new], y[~is_new]
@@ -97,7 +95,6 @@ def no_effect():
     show_mixes("Error on a random half that is called a new batch, %", jobs)
 
 
-@routed
 def recipes_on(n_batches, lean, signal, seed):
     """Train on 60 rows in batches that favour one class and then the other."""
     rng, size = np.random.default_rng(seed), 60 // n_batches
@@ -143,7 +140,6 @@ def moved(X, batch, rng):
     return X * scales[batch] + shifts[batch] * np.nanstd(X, axis=0)
 
 
-@routed
 def second_half(X, y, seed):
     first, second, first_y, second_y = train_test_split(
         pd.DataFrame(X), y, test_size=0.5, stratify=y, random_state=seed
@@ -169,7 +165,6 @@ def shifted():
     show("Balanced accuracy on the second half, %", with_mean(table), 1)
 
 
-@routed
 def without_a_third(X, y, train, test):
     """Return the accuracy with all columns, and with each stand-in for 30% of them."""
     first, second = pd.DataFrame(X[train]), pd.DataFrame(X[test])
@@ -196,7 +191,6 @@ def absent():
     show("Balanced accuracy with 30% of the columns absent, %", table, 1)
 
 
-@routed
 def flagged(X, y, groups, batch):
     """Return the percentage of held-out rows with p ≤ 0.05, behind each step."""
     groups, batched = np.arange(len(y)) if groups is None else groups, X
@@ -258,5 +252,6 @@ def coffee():
 
 
 if __name__ == "__main__":
+    set_config(enable_metadata_routing=True)
     sections = studies, no_effect, shifted, recipes, absent, false_alarms, strangers
     run_sections(__doc__, [*sections, coffee])

@@ -109,7 +109,8 @@ def show(title, table, digits):
     """Print a table, with one number of digits or one for each column."""
     places = np.broadcast_to(digits, table.shape[1])
     formats = [f"{{:.{each}f}}".format for each in places]
-    table = table.rename_axis(index=None, columns=[None] * table.columns.nlevels)
+    table = table.rename_axis(index=[None] * table.index.nlevels)
+    table = table.rename_axis(columns=[None] * table.columns.nlevels)
     print(f"\n{title}\n{table.to_string(formatters=formats)}", flush=True)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import COLUMNS, ROWS, Matrix, widen
+from .._data import COLUMNS, ROWS, Labels, Matrix, widen
 from .._linalg import RidgeProblem, Targets, ridge_problem
 from .._utils import Array
 from .design import Design
@@ -66,7 +66,7 @@ def fit_auto(
     shape = len(views), len(WEIGHTINGS), len(RIDGES)
     is_judged = design.judged_rows(int(np.prod(shape)))
     scores = score_rules(families, list(tables), design, is_judged)
-    priors = _log_priors(design)
+    priors = _log_priors(design.labels)
     mixtures = [
         m.mixture(priors) for m in judge_rules(scores, shape, design, is_judged)
     ]
@@ -141,9 +141,8 @@ def _joint_weights(problem: RidgeProblem, weights: Array, caps: Array) -> Array:
     return widen(weights, columns, n_columns)
 
 
-def _log_priors(design: Design) -> Array:
+def _log_priors(labels: Labels) -> Array:
     """Favour equal weights, the more so the smaller the classes."""
-    labels = design.labels
-    sizes = np.bincount(labels.codes, labels.independent_weights * design.overlaps)
+    sizes = labels.counts * labels.independent_shares
     equal = 1 + _ROWS_FOR_WEIGHTS * np.mean(1 / sizes)
     return np.log([equal if name == "equal" else 1 for name in WEIGHTINGS])

@@ -23,9 +23,6 @@ class Design:
     """The classes, batches and folds of the training rows, and who does the work.
 
     `batches` numbers each row's batch from 0. Without batches, it is all 0.
-
-    A rule would gain credit on held-out rows just by leaning as their batch does. So
-    they are weighted by `overlaps`, the share of their batch that is of other classes.
     """
 
     def __init__(
@@ -40,11 +37,6 @@ class Design:
         _require_shared_batches(labels, batches)
         self.labels, self.batches, self.folds = labels, batches, folds
         self.targets = [Targets(labels.reweighted(w), batches) for w in folds.weights]
-        cells = sparse.coo_array((labels.balanced, (labels.codes, batches))).toarray()
-        others = 1 - (cells / cells.sum(axis=0))[labels.codes, batches]
-        self.overlaps = (
-            others / (1 - 1 / labels.n_classes) if batches.any() else 1 + batches
-        )
         self.side, self.progress = side, progress
         self.n_jobs = (
             n_jobs if _LEAST_THREADED_SIDE <= side <= LARGEST_SMALL_SIDE else 1

@@ -97,12 +97,9 @@ def judge_rules(
 
     `scores` is from `score_rules`, and `shape` is (n_views, n_families, n_ridges).
     """
-    labels, weights = (
-        design.labels.take(is_judged),
-        design.folds.weights * design.overlaps,
-    )
-    fits = [labels.reweighted(each) for each in weights[:, is_judged]]
-    labels, independence = fits[0], design.labels.independent_shares
+    labels = design.labels.take(is_judged)
+    independence = design.labels.independent_shares
+    fits = [labels.reweighted(each) for each in design.folds.weights[:, is_judged]]
     pooled = np.zeros((*shape, labels.n_scores, len(labels.codes)))
     # Rules that no held-out rows can judge are all alike.
     ones, zeros = np.ones(shape), np.zeros(shape[:2])

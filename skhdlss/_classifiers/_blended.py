@@ -1,7 +1,6 @@
 """The base of the classifiers that blend linear rules on views of the table."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from numbers import Integral, Number
 from typing import Any, Self
 
@@ -136,11 +135,9 @@ class BlendedClassifier(BatchedClassifier):
         scores = (np.sum(each, axis=0) for each in by_fold)
         held_out = folds.pooled(scores, sample, labels.n_scores)
         check_pairing(held_out, sample, wide.prepared.rows)
-        weights = sample.given.weights * sample.spread(design.overlaps, 0)
-        judged = replace(sample, given=sample.given.reweighted(weights))
         worth = _information(labels)
         found = calibrate(
-            held_out, judged, self.priors, information=worth, is_searched=True
+            held_out, sample, self.priors, information=worth, is_searched=True
         )
         intercept = np.sum([fit.blend.intercepts[:, -1] for fit in fits], axis=0)
         self._store_calibration(found, intercept, sample.given)

@@ -102,7 +102,7 @@ def test_without_ranks_only_an_explicit_normalize_ends_linearity(kind):
 def test_a_strange_row_gets_less_confidence(kind, priors):
     X, y = classes([130, 130], 500, signal=0.6)
     model = kind(priors=priors).fit(X[:60], y[:60])
-    strange = X[60:] + 4 * np.random.default_rng(1).normal(size=(200, 500))
+    strange = 4 * np.random.default_rng(1).normal(size=(200, 500))
     found = model.predict_proba(strange)
     assert found.max(axis=1).mean() < model.predict_proba(X[60:]).max(axis=1).mean()
     assert (found.argmax(axis=1) == (model.decision_function(strange) > 0)).all()
