@@ -105,6 +105,7 @@ def new_study():
     models = {
         "Auto": AutoDiscriminant(),
         "Signature": SignatureClassifier(),
+        "with references": SignatureClassifier(normalize=True),
         "Forest": FOREST,
     }
     report("A new study", models, chosen(COHORTS), each_batch_left_out)
