@@ -25,7 +25,6 @@ from ._matrix import (
 )
 from ._ranks import N_KNOTS, least_and_median, quantile_knots, rank_codes
 from ._read import (
-    check_columns,
     column_labels,
     is_lazy,
     naming_columns,

@@ -16,28 +16,45 @@ from ._read import (
 )
 
 
-def read_training_batches(model: Any, X: Any, y: Any, batch: Any) -> tuple[Matrix, Any]:
-    """Record the columns of X, and return its measurements and any batches."""
-    if model.batch_column is None:
+def read_training_batches(
+    model: Any, X: Any, y: Any, batch: Any, covariates: Any = ()
+) -> tuple[Matrix, Any]:
+    """Record the columns of X, and return its measurements and any batches.
+
+    The columns at the places `covariates` are not among the measurements.
+    """
+    if model.batch_column is None and not len(covariates):
         matrix = read_training_matrix(model, X, y)
         model.batch_feature_ = np.empty(0, dtype=np.intp)
         return matrix, batch
     record_columns(model, X, y)
-    model.batch_feature_ = column_places(X, [model.batch_column], "batch_column")
-    return _split(model, X, batch)
+    column = column_places(X, model.batch_column, "batch_column")
+    if len(column) > 1 or np.isin(column, covariates).any():
+        raise ValueError(
+            "`batch_column` must be one column, and not a covariate; got "
+            f"{model.batch_column!r}."
+        )
+    model.batch_feature_ = column
+    return _split(model, X, batch, covariates)
 
 
-def read_new_batches(model: Any, X: Any, batch: Any) -> tuple[Matrix, Any]:
+def read_new_batches(
+    model: Any, X: Any, batch: Any, covariates: Any = ()
+) -> tuple[Matrix, Any]:
     """Check X against the columns that `fit` saw, and split it in the same way."""
     check_is_fitted(model)
-    if not len(model.batch_feature_):
+    if not len(model.batch_feature_) + len(covariates):
         return read_new_matrix(model, with_gaps(X)), batch
     check_columns(model, X)
-    return _split(model, with_gaps(X), batch)
+    return _split(model, with_gaps(X), batch, covariates)
 
 
-def _split(model: Any, X: Any, batch: Any) -> tuple[Matrix, Any]:
-    if batch is not None:
-        raise ValueError("Pass `batch` or set `batch_column`, but not both.")
-    others = np.delete(np.arange(model.n_features_in_), model.batch_feature_)
-    return read_columns(X, others, model), take_columns(X, model.batch_feature_)[0]
+def _split(model: Any, X: Any, batch: Any, covariates: Any) -> tuple[Matrix, Any]:
+    if len(model.batch_feature_):
+        if batch is not None:
+            raise ValueError("Pass `batch` or set `batch_column`, but not both.")
+        (batch,) = take_columns(X, model.batch_feature_)
+    others = np.delete(
+        np.arange(model.n_features_in_), [*model.batch_feature_, *covariates]
+    )
+    return read_columns(X, others, model), batch

@@ -17,22 +17,23 @@ _LARGEST_EXACT = 2**53
 class FilledArray(np.ndarray):
     """A table whose absent columns were filled in, for models that take no gaps.
 
-    The others read `with_gaps`. A slice or any other result is an ordinary table.
+    The others call `with_gaps`. A slice or any other result is an ordinary table.
     """
 
-    with_gaps: Array | None = None
+    is_gap: Array | None = None
 
 
 def fill_gaps(values: Array, fills: Array) -> FilledArray:
     """Fill the gaps with a value for each column, and remember where they were."""
-    filled = np.where(np.isnan(values), fills, values).view(FilledArray)
-    filled.with_gaps = values
+    filled = np.where(is_gap := np.isnan(values), fills, values).view(FilledArray)
+    filled.is_gap = is_gap
     return filled
 
 
 def with_gaps(X: Any) -> Any:
     """Undo `fill_gaps`, if X comes straight from it."""
-    return X.with_gaps if isinstance(X, FilledArray) and X.with_gaps is not None else X
+    is_filled = isinstance(X, FilledArray) and X.is_gap is not None
+    return np.where(X.is_gap, np.nan, X) if is_filled else X
 
 
 def frame_labels(X: Any) -> list[Any] | None:
