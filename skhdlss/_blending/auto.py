@@ -24,9 +24,9 @@ RIDGES = np.array([1e-7, 1e-5, 3e-4, 0.01, 0.1, 1, 30])
 WEIGHTINGS = "equal", "F⁴", "joint"
 # The joint weights are a power of the coefficients at this ridge, found over and over.
 _JOINT_RIDGE, _JOINT_POWER, _JOINT_ROUNDS = np.array([1.0]), 1.5, 4
-# Weighted rules use the most relevant thousand columns, or a fiftieth if that is more,
+# Weighted rules use the most relevant 500 columns, or a fiftieth if that is more,
 # and drop those of negligible weight.
-_CANDIDATES, _CANDIDATE_SHARE, _LEAST_WEIGHT = 1000, 0.02, 3e-3
+_CANDIDATES, _CANDIDATE_SHARE, _LEAST_WEIGHT = 500, 0.02, 3e-3
 # Weights are noisy until each class has about this many rows.
 _ROWS_FOR_WEIGHTS = 50
 # A column with this many times the variance of all lesser ones together drowns them.
@@ -101,7 +101,8 @@ class _Pool(NamedTuple):
 
 
 def _pool(table: Table, count: int) -> _Pool:
-    columns = np.unique(candidates := table.candidates(count))
+    candidates = table.candidates(count)
+    columns = np.flatnonzero(np.bincount(candidates.ravel()))
     return _Pool(table.take(columns), columns, columns.searchsorted(candidates))
 
 

@@ -14,7 +14,7 @@ from .relevance import Table, measure
 from .views import View
 
 # The most held-out scores that are kept. Past it, rules are judged on some of the rows.
-_MOST_SCORES, _LEAST_JUDGED = 2**20, 100
+_MOST_SCORES, _LEAST_JUDGED = 600_000, 100
 # Below this side, threads would spend their time waiting for the interpreter.
 _LEAST_THREADED_SIDE = 80
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._data import BLOCK_SIZE, ROWS, Matrix
+from .._data import BLOCK_SIZE, ROWS, Matrix, Pieces
 from .._utils import Array
 
 # This many columns say as much about a whole row as all of them do.
@@ -28,6 +28,10 @@ def by_rows(rows: Matrix, function: Callable[..., Array], *aligned: Array) -> Ar
 def column_moments(rows: Matrix, weights: Array) -> tuple[Array, Array]:
     """Return the means and the standard deviations. A column with gaps gets NaN."""
     rows, shares = rows.centred(by_column=True), weights / weights.sum()
-    means, squares = rows.combine(shares), rows.combine_squares(shares)
+
+    def read(strip: Matrix) -> Pieces:
+        return [], [strip.combine(shares), strip.combine_squares(shares)]
+
+    means, squares = rows.map_strips(read)[1]
     with np.errstate(invalid="ignore", over="ignore"):
         return means + rows.origin, np.sqrt(np.maximum(squares - means**2, 0))

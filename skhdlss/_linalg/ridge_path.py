@@ -93,7 +93,9 @@ class RidgeProblem(ABC):
             for each, ridge in zip(found, ridges, strict=True):
                 shifted = square.copy()
                 shifted.flat[:: len(square) + 1] += ridge
-                each[:] = lapack.dposv(shifted.T, right.T, 1, 1)[1].T
+                # Unlike SciPy's, NumPy's factorisation lets other threads run.
+                factor = np.linalg.cholesky(shifted.T)
+                each[:] = lapack.dpotrs(factor.T, right.T)[0].T
         return found
 
     def _per_share(self, solutions: Array, fitted: Array) -> Array:
