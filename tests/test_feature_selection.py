@@ -117,6 +117,7 @@ def test_a_classifier_is_its_own_rule_on_the_selectors_columns(kind, selection):
 
 @pytest.mark.parametrize("kind", SIX)
 @pytest.mark.parametrize("selection", [20, "higher_criticism", "bound"])
+@pytest.mark.simulation
 def test_selection_on_noise_leaks_nothing_into_the_probabilities(kind, selection):
     new, new_y = classes([100, 100], 2000, signal=0, seed=99)
     fits = (

@@ -136,6 +136,7 @@ def test_the_likeliest_class_of_a_tiny_fit_is_the_predicted_one(model, n_rows, w
 
 
 @every_kind
+@pytest.mark.simulation
 def test_log_loss_on_noise_is_close_to_log_two(kind):
     y, new, losses = np.arange(40) % 2, noise(200, 5000, seed=99), []
     for seed in range(30):
@@ -229,6 +230,7 @@ def test_five_rows_a_class_give_right_and_confident_answers(kind):
 
 
 @every_kind
+@pytest.mark.simulation
 def test_replicates_of_noise_give_no_confidence_when_grouped(kind):
     groups, new = np.repeat(np.arange(24), 3), noise(100, 1000, seed=99)
     y, distances, agreements = groups % 2, [], []

@@ -48,6 +48,7 @@ def test_scores_are_distances_to_the_nearest_hull_in_the_columns_that_a_row_has(
 @pytest.mark.parametrize("n_classes", [1, 3])
 @pytest.mark.parametrize("n_columns", [12, 200], ids=["tall", "wide"])
 @pytest.mark.parametrize("replicated", [False, True])
+@pytest.mark.simulation
 def test_one_known_row_in_twenty_is_flagged(kind, n_classes, n_columns, replicated):
     rng, flagged = np.random.default_rng(0), []
     for _ in range(30):

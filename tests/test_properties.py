@@ -296,11 +296,13 @@ OPTIONS = [
 
 
 @holds_for(OPTIONS, designs)
+@pytest.mark.simulation
 def test_noise_gets_a_log_loss_near_that_of_a_coin(model, case):
     assert case.means(model, 2, 0, lambda loss, *_: loss < 0.75)[0] < 0.75
 
 
 @holds_for(OPTIONS, designs)
+@pytest.mark.simulation
 def test_confidence_follows_accuracy_as_far_as_platts_targets_allow(model, case):
     n_classes = 2 if case.size == 2 else 2 + case.seed % 2
     if isinstance(model, MaximalDataPiling):

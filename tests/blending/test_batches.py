@@ -44,6 +44,7 @@ def judged(adjusted, seed, **options):
 
 
 @pytest.mark.parametrize("adjusted", [False, True])
+@pytest.mark.simulation
 def test_with_leaning_batches_it_errs_about_as_an_oracle_does(adjusted):
     gaps = [judged(adjusted, seed)[0] - oracle_error(seed) for seed in range(12)]
     assert np.mean(gaps) < 0.02
@@ -51,6 +52,7 @@ def test_with_leaning_batches_it_errs_about_as_an_oracle_does(adjusted):
 
 @pytest.mark.parametrize("adjusted", [False, True])
 @pytest.mark.parametrize(("n_batches", "lean"), [(2, 0.8), (6, 0.5)])
+@pytest.mark.simulation
 def test_batches_do_not_make_a_signal_of_noise(adjusted, n_batches, lean):
     options = {"signal": 0, "n_batches": n_batches, "lean": lean}
     found = np.mean([judged(adjusted, seed, **options) for seed in range(15)], axis=0)

@@ -107,6 +107,7 @@ def test_rows_that_differ_only_in_a_covariate_are_not_copies():
 
 
 @every_blend
+@pytest.mark.simulation
 def test_held_out_scores_of_noise_stay_honest_with_every_option(kind):
     found = []
     for seed in range(20):

@@ -51,6 +51,7 @@ def test_columns_in_huge_units_do_not_drown_a_spectrum(kind, n_added):
     assert kind().fit(X[:60], y[:60]).score(X[60:], y[60:]) > 0.95
 
 
+@pytest.mark.simulation
 def test_noise_in_very_unequal_classes_favours_neither():
     rng, y, found = np.random.default_rng(0), np.arange(60) >= 54, []
     new, truth = rng.normal(size=(100, 300)), np.arange(100) % 2

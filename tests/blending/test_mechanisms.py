@@ -29,6 +29,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.simulation
 def test_new_rows_fare_worse_without(name):
     (draw, n_rows, n_samples, least), kind = CASES[name], MECHANISMS[name].kind
 

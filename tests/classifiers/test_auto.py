@@ -82,6 +82,7 @@ def test_memory_is_small_beside_x_and_the_model_keeps_no_rows():
     assert len(pickle.dumps(model)) < 24.2 * X[0].nbytes
 
 
+@pytest.mark.simulation
 def test_a_dense_signal_costs_little_beside_the_mean_difference():
     gaps = []
     for seed in range(20):
@@ -114,6 +115,7 @@ def test_five_rows_against_forty_five_are_found():
         (populations.three_genes, 100, 0.8),
     ],
 )
+@pytest.mark.simulation
 def test_counts_spectra_and_few_true_features_need_no_tuning(draw, n_rows, least):
     found = []
     for seed in range(5):
@@ -124,6 +126,7 @@ def test_counts_spectra_and_few_true_features_need_no_tuning(draw, n_rows, least
 
 
 @pytest.mark.parametrize("kind", BLENDS)
+@pytest.mark.simulation
 def test_held_out_scores_of_noise_are_not_flattered_by_the_search(kind):
     rng, y, found = np.random.default_rng(0), np.arange(40) % 2, []
     new = rng.normal(size=(40, 5000))

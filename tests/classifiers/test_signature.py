@@ -112,6 +112,7 @@ def test_every_classifier_that_selects_names_its_choice(model):
     assert not hasattr(DWD(), "get_support")
 
 
+@pytest.mark.simulation
 def test_it_finds_four_fifths_as_many_independent_markers_as_t_statistics_do():
     y, found = np.arange(100) % 2, []
     for seed in range(16):

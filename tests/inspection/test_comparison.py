@@ -190,6 +190,7 @@ def test_pairs_are_not_taken_for_studies_and_no_split_is_fitted_twice():
 
 
 @pytest.mark.parametrize("design", ["equal", "replicates"])
+@pytest.mark.simulation
 def test_intervals_hold_the_truth(design):
     covered = []
     for seed, signal in enumerate([*coverage.SIGNALS] * 2):

@@ -176,6 +176,7 @@ def test_p_approaches_that_of_all_splits():
     ],
     ids=str,
 )
+@pytest.mark.simulation
 def test_one_noise_set_in_twenty_is_significant(estimator, statistic, n_positive, df):
     rng, y = np.random.default_rng(0), np.arange(20) < n_positive
     n_sets, n_permutations = 500, 99 if isinstance(estimator, MeanDifference) else 19
@@ -359,6 +360,7 @@ def test_several_classes_average_the_gaps_of_each_against_the_rest(estimator):
 
 
 @pytest.mark.parametrize("statistic", ["mean_difference", "t", "auc"])
+@pytest.mark.simulation
 def test_several_classes_of_noise_are_rejected_once_in_twenty(statistic):
     options = {"statistic": statistic, "n_permutations": 39}
     pvalues = [
@@ -376,6 +378,7 @@ def test_several_classes_of_noise_are_rejected_once_in_twenty(statistic):
 @pytest.mark.parametrize(
     ("kind", "statistic"), [(BLENDS[0], "mean_difference"), (BLENDS[1], "auc")]
 )
+@pytest.mark.simulation
 def test_a_blend_finds_a_signal_and_not_noise(kind, statistic):
     noise, y = np.random.default_rng(0).normal(size=(5, 30, 100)), np.arange(30) % 2
     options = {"statistic": statistic, "n_permutations": 19, "random_state": 0}
