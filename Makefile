@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-versions lint doc bench
+.PHONY: demo test simulations test-versions lint doc bench
 
 demo: .venv/has-demo
 	MPLBACKEND=Agg $(BIN)/python examples/plot_a_first_study.py
@@ -12,8 +12,12 @@ NEIGHBOURS := tests/neighbours doc/guide/export.rst
 PYTEST := -m pytest --numprocesses=auto --dist=worksteal $(addprefix --ignore=,$(NEIGHBOURS))
 
 test: .venv/has-test .venv-neighbours/has-all
-	$(BIN)/python $(PYTEST)
+	$(BIN)/python $(PYTEST) -m "not simulation"
 	.venv-neighbours/bin/python -m pytest $(NEIGHBOURS)
+
+# The tests that check a rate over many samples.
+simulations: .venv/has-test
+	$(BIN)/python $(PYTEST) -m simulation
 
 .venv-neighbours/has-all: pyproject.toml
 	$(PYTHON) -m venv .venv-neighbours

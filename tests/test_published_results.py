@@ -31,6 +31,7 @@ def paper_study():
     return study.simulate(20, **QUIETLY)
 
 
+@pytest.mark.simulation
 def test_mean_angles_agree_with_an_independent_simulation(paper_study, shared):
     z = study.compare(paper_study, shared)
     assert len(z) == 6 * 4 * 4
@@ -46,6 +47,7 @@ def test_all_four_angles_reach_the_printed_limits(c, printed):
     assert_allclose(results["angle"], printed, atol=0.005)
 
 
+@pytest.mark.simulation
 def test_a_spike_is_lost_below_the_critical_growth_and_found_above_it(paper_study):
     spikes = paper_study.query("signal == 'spike' and n_features >= 100")
     angles = spikes.pivot_table("angle", "n_features", ["delta", "estimator"])
@@ -63,6 +65,7 @@ def test_data_piling_is_worst_where_features_are_as_many_as_rows():
     assert means.idxmax().tolist() == [40, 40]
 
 
+@pytest.mark.simulation
 def test_errors_vanish_although_angles_do_not(paper_study):
     weak = paper_study.query("signal == 'dense' and c == 0.5")
     errors = weak.pivot_table("balanced_error", "n_features", "estimator")
@@ -70,6 +73,7 @@ def test_errors_vanish_although_angles_do_not(paper_study):
     assert errors.loc[2000].max() < 0.001
 
 
+@pytest.mark.simulation
 def test_inseparable_samples_are_kept_and_only_occur_in_few_dimensions(paper_study):
     assert paper_study["angle"].notna().all()
     counts = paper_study.groupby("n_features")["inseparable"].sum()
@@ -171,6 +175,7 @@ WRONG_MODELS = [("ar1", "diagonal"), ("ar1", "factor"), ("factor", "diagonal")]
 @pytest.mark.parametrize("sizes", [(200, 200), (150, 300)])
 @pytest.mark.parametrize("kind", ["first", "second"])
 @pytest.mark.parametrize(("noise", "working"), RIGHT_MODELS)
+@pytest.mark.simulation
 def test_bounds_are_tight_for_the_right_model_and_many_rows(
     noise, working, kind, sizes
 ):
@@ -180,6 +185,7 @@ def test_bounds_are_tight_for_the_right_model_and_many_rows(
 @pytest.mark.parametrize("sizes", [(30, 30), (20, 40), (40, 20)])
 @pytest.mark.parametrize("kind", ["first", "second"])
 @pytest.mark.parametrize(("noise", "working"), WRONG_MODELS)
+@pytest.mark.simulation
 def test_bounds_hold_loosely_for_the_wrong_model(noise, working, kind, sizes):
     assert error_over_bound(kind, noise, working, sizes, 20) < 0.95
 

@@ -90,6 +90,7 @@ def test_a_faint_peak_over_a_baseline_is_found(kind, twist):
 
 
 @pytest.mark.parametrize("statistic", ["mean_difference", "auc"])
+@pytest.mark.simulation
 def test_uneven_replicates_of_noise_are_significant_one_time_in_twenty(statistic):
     source, n_sets, options = (
         rng(0),

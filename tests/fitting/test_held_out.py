@@ -39,6 +39,7 @@ def refits(model, X, y, groups=None, cv=None):
 @pytest.mark.parametrize(
     ("sizes", "n_columns"), [([5, 5], 2000), ([6, 18], 500), ([20, 20], 3)]
 )
+@pytest.mark.simulation
 def test_held_out_auc_on_noise_averages_one_half(kind, sizes, n_columns):
     aucs = []
     for seed in range(100):

@@ -353,6 +353,7 @@ def test_a_faint_peak_survives_the_loss_of_a_third_of_the_spectrum(method):
 
 @pytest.mark.filterwarnings("ignore::skhdlss.WorseThanChanceWarning")
 @either_method
+@pytest.mark.simulation
 def test_a_search_on_held_out_batches_finds_no_signal_where_there_is_none(method):
     rng, batch, scores = np.random.default_rng(0), np.repeat(np.arange(4), 20), []
     y = np.tile(np.arange(20), 4) < np.repeat([4, 7, 13, 16], 20)
