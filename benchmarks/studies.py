@@ -163,11 +163,13 @@ def trained_on_a_quarter(case, table):
 
 
 def with_six_covariates(case, table):
-    """Put six Gaussian columns first, each shifted in one class."""
-    model, shift = case
-    columns = np.random.default_rng(0).normal(size=(len(table.y), 6))
-    columns += shift * (table.y == 1)[:, None]
-    return cross_validate(model, table._replace(X=np.c_[columns, table.X]))
+    """Put six Gaussian columns first, each shifted in one class, four times over."""
+    (model, shift), found = case, []
+    rng = np.random.default_rng(table.X.shape)
+    for columns in rng.normal(size=(4, len(table.y), 6)):
+        columns += shift * (table.y == 1)[:, None]
+        found.append(cross_validate(model, table._replace(X=np.c_[columns, table.X])))
+    return np.mean(found, axis=0)
 
 
 def covariates():
