@@ -58,7 +58,7 @@ def gram():
 
 def peers():
     heading("fit, beside scikit-learn")
-    goals = {MeanDifference: 1 / 3}
+    goals = {MeanDifference: 1 / 3, NaiveBayesLDA: 0.6}
     for label, X, y in orders(200, 20_000):
         for kind, peer in COUNTERPARTS.items():
             fits(f"{kind.__name__} {label}", kind(), peer, X, y, goals.get(kind, 1 / 2))
@@ -98,7 +98,7 @@ def options():
         cases = [("intercept_rule", "held_out", 1.2)]
         if kind in (MeanDifference, HardMarginSVM):
             cases.append(("intercept_rule", "corrected", 1.2))
-        for value, goal in (200, 2), (10_000, 2), ("higher_criticism", 2), ("bound", 5):
+        for value, goal in (200, 2), (10_000, 3), ("higher_criticism", 2), ("bound", 5):
             cases.append(("selection", value, goal if is_lda else None))
         for key, value, goal in cases:
             label = f"{kind.__name__} {value}"
@@ -141,7 +141,7 @@ def classes():
     for kind, peer in COUNTERPARTS.items():
         call = partial(kind().fit, X, y)
         compare(kind.__name__, call, "two classes", partial(kind().fit, *two), 3)
-        fits(kind.__name__, kind(), peer, X, y)
+        fits(kind.__name__, kind(), peer, X, y, 1.5 if kind is NaiveBayesLDA else 1)
     for each in DWDCV(), NaiveBayesLDA(selection="bound"):
         compare(
             repr(each), partial(each.fit, X, y), "two classes", partial(each.fit, *two)

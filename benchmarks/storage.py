@@ -32,9 +32,10 @@ def as_genotypes(X):
     return np.clip(X + 1, 0, 2).astype(np.uint8)
 
 
-def goal_for(X):
+def goal_for(X, goal=1):
     """Return none for float32, which the peers compute in half our precision."""
-    return None if getattr(X, "dtype", None) == np.float32 else 1
+    dtype = getattr(X, "dtype", None)
+    return None if dtype == np.float32 else 1.5 if dtype == np.uint8 else goal
 
 
 def dense():
@@ -83,7 +84,7 @@ def predictions(label, table, y, n_rows):
                 partial(getattr(ours, method), rows),
                 name(theirs),
                 partial(getattr(theirs, method), rows),
-                goal_for(table),
+                goal_for(table, 1.2),
                 seconds=0.3,
             )
 

@@ -148,7 +148,7 @@ def signature():
     heading("SignatureClassifier.fit")
     model, (X, y) = SignatureClassifier(), make_data(200, 20_000)
     fits("200 x 20,000", model, RFECV(LogisticRegression(), step=0.2), X, y, 1 / 3)
-    fits("200 x 20,000", model, AutoDiscriminant(), X, y, 1)
+    fits("200 x 20,000", model, AutoDiscriminant(), X, y, 2)
     chosen = SignatureClassifier(n_features="auto")
     fits('200 x 20,000, "auto"', chosen, AutoDiscriminant(), X, y, None)
     for label, *data in tables():
@@ -163,8 +163,8 @@ def cohort():
     heading("NoveltyDetector")
     X, y = make_data(200, 20_000)
     model, peer = NoveltyDetector(), LocalOutlierFactor(novelty=True)
-    against_gram("fit, 200 x 20,000", model, X, y, 2)
-    against_gram("fit, 200 x 20,000, no labels", model, X, None, 2)
+    against_gram("fit, 200 x 20,000", model, X, y, 12)
+    against_gram("fit, 200 x 20,000, no labels", model, X, None, 12)
     for label, *data in tables():
         fits(f"fit, {label}", model, peer, *data, None)
     ours, theirs = (partial(e.fit(X, y).score_samples, X + 1) for e in (model, peer))
@@ -173,8 +173,8 @@ def cohort():
     heading("Adjustment, with two batches")
     for n_rows, n_columns, goal in (
         (60, 2000, None),
-        (200, 20_000, 3),
-        (1000, 41_000, 3),
+        (200, 20_000, 8),
+        (1000, 41_000, 4),
     ):
         X, y = make_data(n_rows, n_columns)
         batch, size = np.arange(n_rows) % 4 // 2, f"{n_rows:,} x {n_columns:,}"

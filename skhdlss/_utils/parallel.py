@@ -1,7 +1,6 @@
 """The one way to run independent tasks at once, with a progress bar if wanted."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from itertools import starmap
@@ -11,10 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 from .extras import import_extra
-from .threads import allowed_threads, single_thread_blas
-
-# Each thread at work holds its task's arrays in memory, so few start unasked.
-_MOST_THREADS = 4
+from .threads import allowed_threads, single_thread_blas, thread_pool
 
 
 def map_tasks(
@@ -56,7 +52,7 @@ def map_tasks(
                     return context.copy().run(function, *task)
 
             stack.enter_context(single_thread_blas())
-            results = stack.enter_context(ThreadPoolExecutor(n_threads)).map(run, tasks)
+            results = stack.enter_context(thread_pool(n_threads)).map(run, tasks)
         if tqdm:
             bar = tqdm(results, total=len(tasks), desc=description)
             results = stack.enter_context(bar)
@@ -65,5 +61,5 @@ def map_tasks(
 
 def _count_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
-        return min(_MOST_THREADS, allowed_threads())
+        return allowed_threads()
     return n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)

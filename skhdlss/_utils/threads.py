@@ -6,6 +6,7 @@ as long as it does on one thread.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
@@ -22,8 +23,10 @@ _LARGEST_THREADED_SIDE = 12_000
 # The limit belongs to the process, and threadpoolctl lets only the thread that set it
 # lift it. So whoever holds this lock does both, and overlapping calls do neither.
 _owner = Lock()
-# Within `own_threads`, the number that BLAS had.
-_taken = ContextVar("taken", default=0)
+# Each thread at work holds its task's arrays in memory, so few start unasked.
+_MOST_THREADS = 4
+# Within `own_threads`: their number, and their pool.
+_own: ContextVar[tuple[int, Any]] = ContextVar("own", default=(0, None))
 
 
 @cache
@@ -67,23 +70,34 @@ def own_threads(side: int) -> Iterator[None]:
 
     BLAS's own would spin between its calls, and take the cores from that work.
     """
-    token = _taken.set(allowed_threads() if side <= LARGEST_SMALL_SIDE else 0)
-    try:
-        with single_thread_blas() if has_own_threads() else nullcontext():
-            yield
-    finally:
-        _taken.reset(token)
+    if side > LARGEST_SMALL_SIDE:
+        yield
+        return
+    count = allowed_threads()
+    with (
+        single_thread_blas(),
+        ThreadPoolExecutor(count) as pool,
+        _own.set((count, pool)),
+    ):
+        yield
+
+
+def thread_pool(size: int) -> AbstractContextManager[ThreadPoolExecutor]:
+    """Return the pool of `own_threads` if it has this size, and otherwise a new one."""
+    count, pool = _own.get()
+    return nullcontext(pool) if size == count else ThreadPoolExecutor(size)
 
 
 def has_own_threads() -> bool:
     """Say whether the caller is within `own_threads`."""
-    return _taken.get() > 0
+    return _own.get()[0] > 0
 
 
 def allowed_threads() -> int:
-    """Return how many threads BLAS may use now, and so how many we may start."""
+    """Return how many threads we may start: a few, and no more than BLAS may use."""
     if current_thread() is not main_thread():
         return 1  # Dask, joblib or a server already keeps the cores busy.
-    return _taken.get() or max(
-        (blas["num_threads"] for blas in _blas().info()), default=1
-    )
+    if has_own_threads():
+        return _own.get()[0]
+    counts = (blas["num_threads"] for blas in _blas().info())
+    return min(max(counts, default=1), _MOST_THREADS)
