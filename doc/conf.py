@@ -1,6 +1,11 @@
 """Sphinx settings. The build needs no network."""
 
+import os
+
 import skhdlss
+
+# A progress bar would fill the gallery's pages.
+os.environ["TQDM_DISABLE"] = "1"
 
 project = "skhdlss"
 author = "The skhdlss developers"
