@@ -44,6 +44,7 @@ def read_training_parts(model: Any, X: Any, y: Any, batch: Any) -> Parts:
 
 def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
     """Split X as in `fit`, and recognise the batches."""
+    X = with_gaps(X)
     wide, batch = read_new_batches(model, X, batch, model.covariate_features_)
     codes = np.full(wide.shape[0], -1)
     if batch is not None:
@@ -53,4 +54,4 @@ def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
                 f"{np.shape(batch)}."
             )
         codes = match_batches(batch, model.batches_)
-    return Parts(wide, take_columns(with_gaps(X), model.covariate_features_), codes)
+    return Parts(wide, take_columns(X, model.covariate_features_), codes)

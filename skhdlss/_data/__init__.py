@@ -6,6 +6,7 @@ from ._columns import (
     column_places,
     fill_gaps,
     frame_labels,
+    is_filled,
     match_batches,
     read_column,
     select_columns,

@@ -30,10 +30,14 @@ def fill_gaps(values: Array, fills: Array) -> FilledArray:
     return filled
 
 
+def is_filled(X: Any) -> bool:
+    """Say whether X comes straight from `fill_gaps`."""
+    return isinstance(X, FilledArray) and X.is_gap is not None
+
+
 def with_gaps(X: Any) -> Any:
-    """Undo `fill_gaps`, if X comes straight from it."""
-    is_filled = isinstance(X, FilledArray) and X.is_gap is not None
-    return np.where(X.is_gap, np.nan, X) if is_filled else X
+    """Undo `fill_gaps` in a copy, if X comes straight from it."""
+    return np.where(X.is_gap, np.nan, X) if is_filled(X) else X
 
 
 def frame_labels(X: Any) -> list[Any] | None:

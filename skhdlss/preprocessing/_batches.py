@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 from .._data import (
     encode_labels,
     fill_gaps,
+    is_filled,
     match_batches,
     read_classes,
     read_new_batches,
     read_training_batches,
-    with_gaps,
 )
 from .._linalg import column_moments
 from .._solvers import Floors, stand_ins
@@ -178,14 +178,14 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         values, batch = self._read(X, batch)
         if batch is None and not len(self.batches_):
-            return np.array(values if with_gaps(X) is X else X)
+            return np.array(X if is_filled(X) else values)
         batches = list(self._split(batch, len(values)))
         adjusted = self._adjust_seen(values, match_batches(batch, self.batches_))
         rules: dict[bytes, Any] = {}
         for _, place, rows in batches:
             if place < 0:
                 adjusted[rows] = NewBatch(values[rows], self, rules).adjusted()
-        if with_gaps(X) is X:
+        if not is_filled(X):
             return adjusted
         floor = Floors(self.floors_, self.floor_shares_)
         return fill_gaps(adjusted, stand_ins(self.means_, floor))
