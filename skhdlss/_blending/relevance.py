@@ -1,6 +1,7 @@
 """How well each column tells the classes apart within batches, in each fold."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -57,15 +58,7 @@ def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Tab
     cells = np.zeros(shape)  # The weight of each class in each batch.
     np.add.at(cells, (slice(None), labels.codes, batches), weights)
     class_sizes, batch_sizes = cells.sum(axis=2), cells.sum(axis=1)
-    # Each line of `averaging` takes the mean of one class or batch in one fit.
-    fits, kept = np.nonzero(weights)
-    classes = np.ravel_multi_index((fits, labels.codes[kept]), class_sizes.shape)
-    own_batches = np.ravel_multi_index((fits, batches[kept]), batch_sizes.shape)
-    lines = np.r_[classes, class_sizes.size + own_batches]
-    sizes, kept = np.r_[class_sizes.ravel(), batch_sizes.ravel()], np.tile(kept, 2)
-    shares = weights[np.tile(fits, 2), kept] / sizes[lines]
-    averaging = sparse.coo_array((shares, (lines, kept)), (len(sizes), len(batches)))
-    averaging = averaging.toarray() if len(sizes) <= _FEW_SUMS else averaging.tocsr()
+    averaging = _averaging(weights, (labels.codes, class_sizes), (batches, batch_sizes))
     n_rows, mixes = weights.sum(axis=1, keepdims=True), cells / class_sizes[..., None]
     class_shares, batch_shares = class_sizes / n_rows, batch_sizes / n_rows
 
@@ -85,20 +78,38 @@ def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Tab
         spread = np.einsum("fkj,fkj->fj", by_class, by_class) * (totals > 0)
         return [], [spread, variances, np.sqrt(totals), by_batch[0] + strip.origin]
 
-    found = rows.map_strips(read, depth=len(sizes))[1]
+    found = rows.map_strips(read, depth=averaging.shape[0])[1]
     spreads, variances, deviations, means = found
     rows.require_finite(variances[0] + deviations[0])
     check_scale(deviations[0].max() ** 2 or 1.0)
     if not deviations[0].any():
         rows.require_no_underflow()
     for spread, variance in zip(spreads, variances, strict=True):
-        positive, floor = variance[variance > 0], 1.0
-        if positive.size:  # The upper median is four times as quick as `np.median`.
-            floor = (
-                _VARIANCE_FLOOR
-                * np.partition(positive, half := len(positive) // 2)[half]
-            )
-        spread /= variance + floor
+        spread /= variance + _variance_floor(variance)
         spread /= spread.max() or 1.0
     means = np.vstack([means, batch_shares[0] @ means])
     return Table(rows, spreads.astype(np.float32), deviations, means)
+
+
+def _averaging(weights: Array, *partitions: tuple[Array, Array]) -> Any:
+    """Return a matrix of which each line takes the mean of one set of rows in one fit.
+
+    A partition is each row's set, and the sets' weights, (n_fits, n_sets). The lines go
+    by partition, then by fit, and then by set.
+    """
+    (fits, rows), parts = np.nonzero(weights), []
+    for codes, sizes in partitions:
+        shares = weights[fits, rows] / sizes[fits, codes[rows]]
+        places = fits * sizes.shape[1] + codes[rows], rows
+        parts.append(sparse.coo_array((shares, places), (sizes.size, len(codes))))
+    if sum(part.shape[0] for part in parts) <= _FEW_SUMS:
+        return np.vstack([part.toarray() for part in parts])
+    return sparse.vstack(parts, "csr")
+
+
+def _variance_floor(variances: Array) -> float:
+    """Return a share of the median positive variance; 1 if none is positive."""
+    if not (positive := variances[variances > 0]).size:
+        return 1.0
+    middle = len(positive) // 2  # The upper median, which is quicker than `np.median`.
+    return _VARIANCE_FLOOR * np.partition(positive, middle)[middle]
