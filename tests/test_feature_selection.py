@@ -125,3 +125,10 @@ def test_selection_on_noise_leaks_nothing_into_the_probabilities(kind, selection
         for seed in range(20)
     )
     assert np.mean([log_loss(new_y, fit.predict_proba(new)) for fit in fits]) < 0.73
+
+
+@pytest.mark.parametrize("n_rows", range(44, 52))
+def test_columns_that_each_separate_the_classes_tie_in_any_units(n_rows):
+    rng, y = np.random.default_rng(0), np.arange(n_rows) % 2
+    X = (y[:, None] + rng.uniform(0, 3, 40)) * rng.lognormal(size=40)
+    assert SelectFAIR(k=5).fit(X, y).selected_features_.tolist() == [0, 1, 2, 3, 4]

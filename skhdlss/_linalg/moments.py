@@ -12,8 +12,9 @@ from .._utils import TINY, Array
 # A variance below these shares of a column's mean square, and of its origin's square,
 # is rounding error: in the sums, and in the column's own values.
 _SUM_ROUNDING, _VALUE_ROUNDING = 1e-12, 1e-29
-# Columns with less of their variance within classes rank first, and tie.
-_LEAST_WITHIN = 1e-8
+# Columns with less of their variance within classes rank first, and tie. With a power
+# of two, their ratio cannot lie midway between two values of float32.
+_LEAST_WITHIN = 2.0**-27
 
 
 @dataclass(frozen=True)
