@@ -17,11 +17,9 @@ from ._data import (
     Matrix,
     Pieces,
     check_square_side,
-    encode_labels,
-    match_batches,
-    read_new_batches,
+    read_new_parts,
     read_sample,
-    read_training_batches,
+    read_training_parts,
     wrap,
 )
 from ._linalg import (
@@ -131,13 +129,10 @@ class NoveltyDetector(BaseEstimator):
             The fitted detector.
         """
         alpha = check_number(self.alpha, "alpha", 0, 1)
-        matrix, batch = read_training_batches(self, X, y, batch)
+        matrix, _, _, self.batches_, batches = read_training_parts(self, X, y, batch)
         matrix.check_finite(allow_nan=True)
-        values, n_rows = matrix.array(), matrix.shape[0]
-        self.batches_, batches = np.empty(0), np.zeros(n_rows, dtype=np.intp)
-        if batch is not None:
-            self.batches_, batches = encode_labels(batch, "batch", n_rows)
-        y = np.zeros(n_rows, dtype=int) if y is None else y
+        values = matrix.array()
+        y = np.zeros_like(batches) if y is None else y
         sample = read_sample(wrap(values), y, None, groups, least_classes=1).untied()
         labels = sample.distinct
         largest = int(np.bincount(labels.codes).max())
@@ -227,13 +222,9 @@ class NoveltyDetector(BaseEstimator):
             Minus the least, over the classes, of the squared distance over
             ``typical_``. An ordinary row scores about −1, and a stranger less.
         """
-        matrix, batch = read_new_batches(self, X, batch)
+        matrix, _, batch, seen, batches = read_new_parts(self, X, batch)
         matrix.check_finite(allow_nan=True)
-        batches = np.full(matrix.shape[0], -1)
-        if batch is not None:
-            labels, codes = encode_labels(batch, "batch", len(batches))
-            batches = match_batches(labels, self.batches_)[codes]
-        elif len(self.batches_) > 1:
+        if batch is None and len(seen) > 1:
             raise ValueError(
                 "NoveltyDetector was fitted with `batch`, and without it every row "
                 "would seem strange. Pass `batch`, or set `batch_column`."
@@ -246,9 +237,12 @@ class NoveltyDetector(BaseEstimator):
 
     def _distances(self, block: Matrix, batches: Array) -> Pieces:
         """Measure rows, each in the columns that it has or that had gaps in `fit`."""
-        if self.standards_ is None:
-            return [], [np.array([squared_distances(h, block) for h in self.hulls_])]
-        values = block.copied()
+        if self.standards_ is None:  # Version 0.2.0 gave each hull its own origin.
+            origins = (hull["origin"] for hull in self.hulls_)
+            moved = (wrap(block.array() - x) if x.any() else block for x in origins)
+            by_class = map(squared_distances, self.hulls_, moved, strict=True)
+            return [], [np.array(list(by_class))]
+        values = block.array().copy()
         gaps = _gaps(values)
         rows = standardised(values, batches, self.standards_)
         patterns = defaultdict(list)

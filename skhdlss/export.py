@@ -156,9 +156,8 @@ def _narrow(part: Any, attributes: str, columns: Array) -> Any:
 def _narrow_rule(rule: Any, columns: Array) -> Any:
     copy = _narrow(rule, _BY_FEATURE[Classifier], columns)
     for attribute, parameter in _PLACES.items():
-        if np.asarray(
-            getattr(rule, parameter, None)
-        ).dtype.kind in "biu" and not hasattr(rule, "column_labels_"):
+        are_positions = np.asarray(getattr(rule, parameter, None)).dtype.kind in "biu"
+        if are_positions and not hasattr(rule, "column_labels_"):
             setattr(copy, parameter, getattr(copy, attribute).tolist())
     if hasattr(rule, "loadings_"):
         copy.loadings_ = rule.loadings_[columns]

@@ -16,6 +16,6 @@ from .auto import RIDGES, WEIGHTINGS, fit_auto
 from .covariates import fit_coding, weigh_sources
 from .design import Design
 from .model import Blend, BlendFit
-from .signature import SignatureFit, fit_signature
+from .signature import fit_signature
 from .stored import migrated
 from .views import Ranks, Values, View

@@ -1,8 +1,7 @@
 """The rules of `AutoDiscriminant`: a ridge path for each view and weighting."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
-from typing import Any, NamedTuple
+from functools import cache
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from .._data import COLUMNS, ROWS, Labels, Matrix, widen
 from .._linalg import RidgeProblem, Targets, ridge_problem
 from .._utils import Array
 from .design import Design
-from .model import Blend, BlendFit
+from .model import BlendFit
 from .prepared import prepare
 from .relevance import Table
-from .rules import Family, blend_folds, score_rules, sum_rules
-from .shares import judge_rules
+from .rules import Family, blend_folds, sum_rules, try_rules
 from .views import View
 
 # Multiples of the mean eigenvalue, from data piling to the mean difference.
@@ -40,46 +38,31 @@ def fit_auto(
     prepared, (n_rows, n_columns) = prepare(rows, design.labels, normalize), rows.shape
     tables = design.tables(prepared.rows, views)
     count = max(_CANDIDATES, int(_CANDIDATE_SHARE * n_columns))
-    pools = {view: _pool(table, count) for view, table in tables.items()}
-    tables = {view: table.without_folds() for view, table in tables.items()}
+    pools = {view: table.take(table.pool(count)) for view, table in tables.items()}
     caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
-    is_wide = n_rows <= n_columns
+    grams = {}
+    if n_rows <= n_columns:  # The folds share each view's inner products.
+        grams = {view: table.rows.gram(caps[view]) for view, table in tables.items()}
 
-    def prepare_rules(view: str, fold: int | None) -> Any:
-        if fold is None:
-            return tables[view].rows.gram(caps[view]) if is_wide else None
-        return _weightings(pools[view], caps[view], design, fold)
-
-    # Threads share this work best if a long product runs beside the many short steps.
-    tasks = list(product(tables, [None, *range(len(design.targets))]))
-    known = dict(zip(tasks, design.run(prepare_rules, tasks, "Weights"), strict=True))
+    @cache
+    def weightings(view: str, fold: int) -> list[tuple[Array, Array]]:
+        return _weightings(pools[view], count, caps[view], design, fold)
 
     def families(view: str, fold: int) -> Iterator[Family]:
         targets, pool, cap = design.targets[fold], pools[view], caps[view]
-        problem = ridge_problem(tables[view].rows, targets, known[view, None])
+        problem = ridge_problem(tables[view].rows, targets, grams.get(view))
         yield Family(problem, slice(None), None if cap is None else cap**2, RIDGES)
-        if len(pool.columns) < n_columns or is_wide:
-            problem = ridge_problem(pool.table.rows, targets)
-        for places, weights in known[view, fold]:
+        if len(pool.columns) < n_columns or grams:
+            problem = ridge_problem(pool.rows, targets)
+        for places, weights in weightings(view, fold):
             yield Family(problem.take(places), pool.columns[places], weights, RIDGES)
 
-    shape = len(views), len(WEIGHTINGS), len(RIDGES)
-    is_judged = design.judged_rows(int(np.prod(shape)))
-    scores = score_rules(families, list(tables), design, is_judged)
+    trial = try_rules(families, tables, design, len(WEIGHTINGS), len(RIDGES))
     priors = _log_priors(design.labels)
-    mixtures = [
-        m.mixture(priors) for m in judge_rules(scores, shape, design, is_judged)
-    ]
-    coefs, intercepts = sum_rules(families, tables, design, 0, mixtures[0])
-    means = {view: table.means[-1] for view, table in tables.items()}
-    by_name = {view.name: view for view in views}
-    return BlendFit(
-        Blend(by_name, coefs, means, intercepts, prepared.gaps, prepared.levels),
-        blend_folds(families, tables, design, scores, mixtures),
-        mixtures[0],
-        {view: table.deviations[0] for view, table in tables.items()},
-        prepared,
-    )
+    mixtures = [merits.mixture(priors) for merits in trial.merits]
+    coefs, intercepts = sum_rules(trial, 0, mixtures[0])
+    held_out = blend_folds(trial, mixtures)
+    return BlendFit(prepared, tables, mixtures[0], coefs, intercepts, held_out)
 
 
 def _caps(deviations: Array) -> Array | None:
@@ -92,29 +75,15 @@ def _caps(deviations: Array) -> Array | None:
     return largest / np.maximum(deviations, largest)
 
 
-class _Pool(NamedTuple):
-    """The columns that any fit has among its candidates, and each fit's own places."""
-
-    table: Table
-    columns: Array
-    candidates: Array
-
-
-def _pool(table: Table, count: int) -> _Pool:
-    candidates = table.candidates(count)
-    columns = np.flatnonzero(np.bincount(candidates.ravel()))
-    return _Pool(table.take(columns), columns, columns.searchsorted(candidates))
-
-
 def _weightings(
-    pool: _Pool, caps: Array | None, design: Design, fold: int
+    pool: Table, count: int, caps: Array | None, design: Design, fold: int
 ) -> list[tuple[Array, Array]]:
     """Return, for each unequal weighting, places in the pool and their weights."""
-    places, training = pool.candidates[fold], design.targets[fold].training
-    relevance = pool.table.relevance[fold, places].astype(np.float64)
+    places, training = pool.candidates(count, fold), design.targets[fold].training
+    relevance = pool.relevance[fold, places].astype(np.float64)
     caps = np.ones(len(places)) if caps is None else caps[pool.columns[places]]
     labels = design.labels.reweighted(design.folds.weights[fold]).take(training)
-    rows = pool.table.rows.take(places, COLUMNS).take(training, ROWS).loaded()
+    rows = pool.rows.take(places, COLUMNS).take(training, ROWS).loaded()
     problem, found = ridge_problem(rows, Targets(labels, design.batches[training])), []
     for name in WEIGHTINGS[1:]:
         is_joint = name == "joint"

@@ -38,17 +38,13 @@ class Design:
         self.labels, self.batches, self.folds = labels, batches, folds
         self.targets = [Targets(labels.reweighted(w), batches) for w in folds.weights]
         self.side, self.progress = side, progress
-        self.n_jobs = (
-            n_jobs if _LEAST_THREADED_SIDE <= side <= LARGEST_SMALL_SIDE else 1
-        )
+        is_middling = _LEAST_THREADED_SIDE <= side <= LARGEST_SMALL_SIDE
+        self.n_jobs = n_jobs if is_middling else 1
 
     def tables(self, rows: Matrix, views: Sequence[View]) -> dict[str, Table]:
         """Fit the views, and measure the rows in each. The folds share the views."""
         known = self.labels, self.batches, self.folds.weights
-        return {
-            view.name: measure(view.fit_transform(rows, self.labels.weights), *known)
-            for view in views
-        }
+        return {view.name: measure(view, rows, *known) for view in views}
 
     def run(
         self, function: Callable[..., Any], tasks: list[tuple[Any, ...]], name: str = ""
@@ -84,9 +80,7 @@ def _require_shared_batches(labels: Labels, batches: Array) -> None:
     holds = sparse.csr_array((labels.weights, (labels.codes, batches)))
     count, parts = connected_components(holds @ holds.T)
     if count > 1:
-        first, others = (
-            labels.classes[is_in].tolist() for is_in in (parts == 0, parts > 0)
-        )
+        first, others = (labels.classes[i].tolist() for i in (parts == 0, parts > 0))
         raise ValueError(
             f"No batch holds both a class of {first} and one of {others}, so the "
             "batches cannot be told from the classes. Measure some rows of both in one "

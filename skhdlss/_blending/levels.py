@@ -11,9 +11,10 @@ import numpy as np
 from scipy.special import betainc
 
 from .._data import COLUMNS, Labels, Matrix, least_and_median
-from .._utils import TINY, Array
-from .probes import by_rows, probe_columns
+from .._utils import TINY, Array, evenly
 
+# This many columns say as much about a whole row as all of them do.
+N_PROBES = 1000
 # With fewer columns, a table is seldom of one kind of measurement.
 _LEAST_COLUMNS = 100
 # With more zeros than this, whole numbers are counts, and no data is logarithms.
@@ -49,23 +50,29 @@ class Levels:
         if len(self.references) < rows.shape[1]:
             rows = rows.take(self.references, COLUMNS)
         if self.kind == "difference":
-            return by_rows(rows, lambda values: _medians(values - self.typical))
+            return rows.by_row(lambda values: _medians(values - self.typical))
         if self.kind == "ratio":
-            found = by_rows(
-                rows, lambda x: _medians(np.where(x > 0, x, np.nan) / self.typical)
+            found = rows.by_row(
+                lambda x: _medians(np.where(x > 0, x, np.nan) / self.typical)
             )
         else:
             absent = rows.mapped(np.isnan).project(self.typical)
-            sums = rows.mapped(_size).project(np.ones(len(self.typical)))
+            sizes = rows.mapped(lambda x: np.fmax(abs(x), 0))
+            sums = sizes.project(np.ones(len(self.typical)))
             found = sums / np.maximum(self.typical.sum() - absent, TINY)
         return np.where(found > 0, found, 1.0)
 
     def remove(self, rows: Matrix, levels: Array | None = None) -> Matrix:
         """Return the rows without their levels, which are measured unless given."""
         levels = self.measure(rows) if levels is None else levels
-        if self.kind == "difference":
-            return rows.densified().mapped(_subtracted, [levels], [self.follows])
-        return rows.mapped(_scaled, [1 / levels], [self.follows])
+        if is_logged := self.kind == "difference":
+            rows = rows.densified()
+
+        def removed(values: Array, levels: Array, follows: Array) -> Array:
+            found = values - levels if is_logged else values * (1 / levels)
+            return found if follows.all() else np.where(follows, found, values)
+
+        return rows.mapped(removed, [levels], [self.follows])
 
     def tells_classes_apart(self, levels: Array, labels: Labels) -> bool:
         """Make the F test of the levels. Where it passes, the level is the signal."""
@@ -87,11 +94,6 @@ class Levels:
             implied = implied * np.abs(means) / np.average(levels, weights=weights)
         return replace(self, follows=deviations > implied / 2)
 
-    def take(self, columns: Array) -> Levels:
-        """Return the same for some sorted columns, among which are the references."""
-        references = columns.searchsorted(self.references)
-        return replace(self, references=references, follows=self.follows[columns])
-
 
 def fit_levels(
     rows: Matrix, weights: Array, means: Array, deviations: Array, is_forced: bool
@@ -99,9 +101,9 @@ def fit_levels(
     """Say how to measure the levels of rows without gaps; None if they have none."""
     if np.count_nonzero(deviations) < (1 if is_forced else _LEAST_COLUMNS):
         return None
-    columns, shares = probe_columns(np.flatnonzero(deviations)), weights / weights.sum()
-    probes = rows.take(columns, COLUMNS).cached()
-    zeros, is_signed, is_fraction, is_large = by_rows(probes, _describe) @ shares
+    columns = evenly(np.flatnonzero(deviations), N_PROBES)
+    probes, shares = rows.take(columns, COLUMNS).cached(), weights / weights.sum()
+    zeros, is_signed, is_fraction, is_large = probes.by_row(_describe) @ shares
     has_zeros = zeros > _FEW_ZEROS
     # Genotypes and marks of presence have no level, nor has a mix of signs and zeros.
     if not is_forced and (not (is_fraction or is_large) or (is_signed and has_zeros)):
@@ -152,20 +154,5 @@ def _medians(values: Array) -> Array:
     """Sort each row, and return its median without NaN; 0 if nothing is left."""
     values.sort()
     count, lines = np.count_nonzero(values == values, axis=1), np.arange(len(values))
-    return (
-        np.nan_to_num(values[lines, (count - 1) // 2] + values[lines, count // 2]) / 2
-    )
-
-
-def _size(values: Array) -> Array:
-    return np.fmax(np.abs(values), 0)
-
-
-def _subtracted(values: Array, levels: Array, follows: Array) -> Array:
-    found = values - levels
-    return found if follows.all() else np.where(follows, found, values)
-
-
-def _scaled(values: Array, factors: Array, follows: Array) -> Array:
-    found = values * factors
-    return found if follows.all() else np.where(follows, found, values)
+    middles = values[lines, (count - 1) // 2], values[lines, count // 2]
+    return np.nan_to_num(np.mean(middles, axis=0))

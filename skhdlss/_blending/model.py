@@ -1,15 +1,16 @@
 """A fitted blend, and how it scores new rows."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from .._data import COLUMNS, Matrix, wrap
-from .._utils import Array
+from .._utils import Array, evenly
 from .gaps import Gaps
-from .levels import Levels
+from .levels import N_PROBES, Levels
 from .prepared import Prepared
+from .relevance import Table
 from .shares import Mixture
 from .softening import Softening, fit_softening
 from .views import View
@@ -62,45 +63,42 @@ class Blend:
 
 @dataclass(frozen=True)
 class BlendFit:
-    """A blend, and how it arose.
+    """A blend of the columns of `tables`, with each fold's scores of its test rows."""
 
-    Attributes
-    ----------
-    held_out : each fold's scores of the rows that it tests.
-    deviations : the standard deviations of all the columns in each view.
-    columns : those that the blend takes.
-    """
-
-    blend: Blend
-    held_out: list[Array]
-    mixture: Mixture
-    deviations: dict[str, Array]
     prepared: Prepared
-    columns: Any = field(default_factory=lambda: slice(None), kw_only=True)
+    tables: dict[str, Table]
+    mixture: Mixture
+    coefs: dict[str, Array]
+    intercepts: Array
+    held_out: list[Array]
+    softening: Softening | None = None
+
+    def blend(self) -> Blend:
+        """Keep what scores new rows."""
+        views = {name: table.view for name, table in self.tables.items()}
+        means = {name: table.means[-1] for name, table in self.tables.items()}
+        steps = self.prepared.gaps, self.prepared.levels, self.softening
+        return Blend(views, self.coefs, means, self.intercepts, *steps)
 
     def weights_per_sd(self) -> Array:
         """Return what one standard deviation in every view adds to each score."""
-        coefs = self.blend.coefs.items()
-        return np.sum([coef * self.deviations[k][self.columns] for k, coef in coefs], 0)
+        tables = self.tables.items()
+        return np.sum([self.coefs[k] * table.deviations[0] for k, table in tables], 0)
 
     def scaled(self, factors: Array) -> Self:
         """Multiply the scores of the full fit and of each fold by its own factor."""
-        coefs = {name: factors[0] * coef for name, coef in self.blend.coefs.items()}
-        intercepts = factors[0] * self.blend.intercepts
-        blend = replace(self.blend, coefs=coefs, intercepts=intercepts)
+        coefs = {name: factors[0] * coef for name, coef in self.coefs.items()}
         held_out = list(map(np.multiply, factors[1:], self.held_out, strict=True))
-        return replace(self, blend=blend, held_out=held_out)
-
-    def spread(self) -> float:
-        """Return the standard deviation of the held-out scores; 0 if there are none."""
-        return float(np.hstack(self.held_out).std()) if self.held_out else 0.0
+        intercepts = factors[0] * self.intercepts
+        return replace(self, coefs=coefs, intercepts=intercepts, held_out=held_out)
 
     def softened(self, weights: Array, tested: Array) -> Self:
         """Soften the blend and its held-out scores."""
-        is_varying = self.deviations["values"][self.columns] > 0
-        rows = self.prepared.rows.take(self.columns, COLUMNS)
-        softening, divisors = fit_softening(rows, weights, is_varying)
+        table = self.tables["values"]
+        if not (places := evenly(np.flatnonzero(table.deviations[0]), N_PROBES)).size:
+            return self
+        probes = self.prepared.rows.take(table.columns[places], COLUMNS).cached()
+        softening, divisors = fit_softening(probes, places, weights)
         pairs = zip(self.held_out, tested[1:], strict=True)
         held_out = [scores / divisors[is_tested] for scores, is_tested in pairs]
-        blend = replace(self.blend, softening=softening)
-        return replace(self, blend=blend, held_out=held_out)
+        return replace(self, softening=softening, held_out=held_out)

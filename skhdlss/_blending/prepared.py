@@ -1,14 +1,14 @@
 """The first step: remove the rows' levels, and fill the gaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._data import Labels, Matrix
+from .._linalg import column_spreads
 from .._utils import Array
 from .gaps import Gaps, fit_gaps
 from .levels import Levels, choose_references, fit_levels
-from .probes import column_moments
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,23 @@ class Prepared:
     gaps: Gaps
     levels: Levels | None = None
 
+    def take(self, columns: Array) -> Prepared:
+        """Return what is done to some sorted columns, which include any references."""
+        gaps = Gaps(self.gaps.fills[columns], self.gaps.low_shares[columns])
+        if (levels := self.levels) is not None:
+            places = columns.searchsorted(levels.references)
+            levels = replace(levels, references=places, follows=levels.follows[columns])
+        return replace(self, gaps=gaps, levels=levels)
+
 
 def prepare(
     rows: Matrix, labels: Labels, normalize: bool | str, n_references: int | None = None
 ) -> Prepared:
     """Prepare the rows. With `n_references`, only that many columns give the level."""
-    means, deviations = column_moments(rows, labels.weights)
+    means, deviations = column_spreads(rows, labels.weights)
     gaps, filled = fit_gaps(rows, labels.weights, means), rows
     if has_gaps := np.isnan(means).any():
-        means, deviations = column_moments(filled := gaps.fill(rows), labels.weights)
+        means, deviations = column_spreads(filled := gaps.fill(rows), labels.weights)
     filled.require_finite(deviations)
     plain, is_forced = Prepared(filled, deviations, gaps), normalize is True
     if not normalize or n_references == 0:

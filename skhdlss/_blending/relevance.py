@@ -10,6 +10,7 @@ from .._data import Labels, Matrix, Pieces
 from .._linalg import check_scale, rounding_floor
 from .._solvers import top_columns
 from .._utils import Array
+from .views import View
 
 # This share of the median variance is added to each, or a column that is all but
 # constant would look the most relevant.
@@ -24,6 +25,7 @@ class Table:
 
     Attributes
     ----------
+    columns : their positions among the wide columns.
     relevance : (n_fits, n_columns), F: the spread of the class means over the variance
         within classes, scaled to a largest value of 1. It is float32, so that columns
         that tie but for rounding do tie.
@@ -31,29 +33,33 @@ class Table:
     means : (n_batches + 1, n_columns), the means of each batch, and of all rows.
     """
 
+    view: View
     rows: Matrix
+    columns: Array
     relevance: Array
     deviations: Array
     means: Array
 
-    def candidates(self, count: int) -> Array:
-        """Return each fit's most relevant columns, in their own order."""
-        return np.sort([top_columns(each, count) for each in self.relevance])
+    def candidates(self, count: int, fold: int) -> Array:
+        """Return a fit's most relevant columns, in their own order."""
+        return np.sort(top_columns(self.relevance[fold], count))
 
-    def without_folds(self) -> Table:
-        """Keep only what the full fit knows, to save memory."""
-        found = self.relevance[:1].copy(), self.deviations[:1].copy()
-        return Table(self.rows, *found, self.means)
+    def pool(self, count: int) -> Array:
+        """Return the columns that are among any fit's candidates."""
+        return np.unique([top_columns(each, count) for each in self.relevance])
 
     def take(self, columns: Array) -> Table:
         """Load some of the columns."""
-        found = self.relevance, self.deviations, self.means
-        rows = self.rows.gathered(columns)
-        return Table(rows, *(each[..., columns] for each in found))
+        found = self.columns, self.relevance, self.deviations, self.means
+        view, rows = self.view.take(columns), self.rows.gathered(columns)
+        return Table(view, rows, *(each[..., columns] for each in found))
 
 
-def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Table:
-    """Read the rows once for all the fits, whose `weights` are (n_fits, n_rows)."""
+def measure(
+    view: View, rows: Matrix, labels: Labels, batches: Array, weights: Array
+) -> Table:
+    """Fit a view, and read it once for all fits. `weights` is (n_fits, n_rows)."""
+    rows = view.fit_transform(rows, labels.weights)
     shape = len(weights), labels.n_classes, batches.max() + 1
     cells = np.zeros(shape)  # The weight of each class in each batch.
     np.add.at(cells, (slice(None), labels.codes, batches), weights)
@@ -87,8 +93,8 @@ def measure(rows: Matrix, labels: Labels, batches: Array, weights: Array) -> Tab
     for spread, variance in zip(spreads, variances, strict=True):
         spread /= variance + _variance_floor(variance)
         spread /= spread.max() or 1.0
-    means = np.vstack([means, batch_shares[0] @ means])
-    return Table(rows, spreads.astype(np.float32), deviations, means)
+    columns, means = np.arange(rows.shape[1]), np.r_[means, batch_shares[:1] @ means]
+    return Table(view, rows, columns, spreads.astype(np.float32), deviations, means)
 
 
 def _averaging(weights: Array, *partitions: tuple[Array, Array]) -> Any:

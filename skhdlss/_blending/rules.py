@@ -3,7 +3,7 @@
 Fold 0 is the full fit. Arrays about rules have the leading axes (view, family, ridge).
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import product
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from .._linalg import RidgeProblem
 from .._utils import Array
 from .design import Design
 from .relevance import Table
-from .shares import Mixture
+from .shares import Merits, Mixture, judge_rules
 
 
 class Family(NamedTuple):
@@ -28,15 +28,30 @@ class Family(NamedTuple):
 
 # Given a view's name and a fold, it yields the families that the fold fits in the view.
 Families = Callable[[str, int], Iterable[Family]]
+Coefs = dict[str, Array]
 
 
-def score_rules(
-    families: Families, views: Sequence[str], design: Design, is_judged: Array
-) -> list[Array]:
-    """Return each fold's scores of the judged rows that it tests.
+class Trial(NamedTuple):
+    """Some families, and how they fared in the folds.
 
-    Each has the shape (n_views, n_families, n_ridges, n_scores, n_rows).
+    `scores` has each fold's scores of the judged rows that it tests, in the shape
+    (n_views, n_families, n_ridges, n_scores, n_rows).
     """
+
+    families: Families
+    tables: dict[str, Table]
+    design: Design
+    is_judged: Array
+    scores: list[Array]
+    merits: list[Merits]
+
+
+def try_rules(
+    families: Families, tables: dict[str, Table], design: Design, *shape: int
+) -> Trial:
+    """Score and judge the rules. `shape` is the families a view, and the ridges."""
+    shape, folds = (len(tables), *shape), range(1, len(design.targets))
+    is_judged = design.judged_rows(int(np.prod(shape)))
 
     def score(fold: int, view: str) -> Array:
         rows = np.flatnonzero(design.folds.tested[fold] & is_judged)
@@ -44,31 +59,26 @@ def score_rules(
             [f.problem.scores(f.ridges, f.weights, rows) for f in families(view, fold)]
         )
 
-    folds = range(1, len(design.targets))
-    found = iter(design.run(score, list(product(folds, views)), "Folds"))
-    return [np.array([next(found) for _ in views]) for _ in folds]
+    found = iter(design.run(score, list(product(folds, tables)), "Folds"))
+    scores = [np.array([next(found) for _ in tables]) for _ in folds]
+    merits = judge_rules(scores, shape, design, is_judged)
+    return Trial(families, tables, design, is_judged, scores, merits)
 
 
-def sum_rules(
-    families: Families,
-    tables: dict[str, Table],
-    design: Design,
-    fold: int,
-    mixture: Mixture,
-) -> tuple[dict[str, Array], Array]:
+def sum_rules(trial: Trial, fold: int, mixture: Mixture) -> tuple[Coefs, Array]:
     """Fit and add up a fold's rules: each view's coefficients, and the intercepts."""
-    targets = design.targets[fold]
+    tables, targets = trial.tables, trial.design.targets[fold]
 
     def add_up(view: str, factors: Array) -> Array:
         coef = np.zeros((len(targets.values), tables[view].rows.shape[1]))
-        for family, mix in zip(families(view, fold), factors, strict=True):
+        for family, mix in zip(trial.families(view, fold), factors, strict=True):
             if (used := np.flatnonzero(mix)).size:
                 options = family.ridges[used], family.weights, mix[used]
                 coef[:, family.columns] += family.problem.coefficients(*options)
         return mixture.decoder @ coef
 
     tasks = list(zip(tables, mixture.factors, strict=True))
-    coefs = dict(zip(tables, design.run(add_up, tasks), strict=True))
+    coefs = dict(zip(tables, trial.design.run(add_up, tasks), strict=True))
     intercepts = mixture.intercepts(targets)
     for view, table in tables.items():
         means = table.means
@@ -78,25 +88,19 @@ def sum_rules(
     return coefs, intercepts
 
 
-def blend_folds(
-    families: Families,
-    tables: dict[str, Table],
-    design: Design,
-    scores: list[Array],
-    mixtures: list[Mixture],
-) -> list[Array]:
+def blend_folds(trial: Trial, mixtures: list[Mixture]) -> list[Array]:
     """Score the rows that each fold tests by its own mixture, (n_scores, n_rows)."""
-    blended = []
-    for fold, kept in enumerate(scores, 1):
+    blended, design = [], trial.design
+    for fold, kept in enumerate(trial.scores, 1):
         rows, mixture = np.flatnonzero(design.folds.tested[fold]), mixtures[fold]
         if kept.shape[-1] == len(rows):
             blended.append(mixture.blend(kept, design.targets[fold], rows))
             continue
         # There were too many scores to keep them all.
-        coefs, total = sum_rules(families, tables, design, fold, mixture)
+        coefs, total = sum_rules(trial, fold, mixture)
         total = total[:, design.batches[rows]]
         for view, coef in coefs.items():
-            tested = tables[view].rows.take(rows, ROWS)
+            tested = trial.tables[view].rows.take(rows, ROWS)
             total = total + tested.project(coef) + (coef @ tested.origin)[:, None]
         blended.append(total)
     return blended

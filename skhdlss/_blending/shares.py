@@ -95,7 +95,7 @@ def judge_rules(
 ) -> list[Merits]:
     """Judge the rules for the full fit, and for each fold without its test rows.
 
-    `scores` is from `score_rules`, and `shape` is (n_views, n_families, n_ridges).
+    `scores` is as in `Trial`, and `shape` is (n_views, n_families, n_ridges).
     """
     labels = design.labels.take(is_judged)
     independence = design.labels.independent_shares
@@ -124,6 +124,8 @@ def judge_rules(
     best = loss.minimise(labels.balanced)
 
     def judge(fold: int) -> Merits:
+        if np.count_nonzero(fits[fold].counts) < 2:
+            return untried
         weights, n_rows = fits[fold].balanced, fits[fold].counts @ independence
         found = loss.minimise(weights, best, _FOLD_STEPS) if fold else best
         row_losses = loss.by_row(found).reshape(*shape, -1)
@@ -135,10 +137,7 @@ def judge_rules(
         by_rule = (found * units).reshape(shape), slopes[fold], losses, within
         return Merits(fits[fold], pooled, float(n_rows), *by_rule, means, errors)
 
-    return [
-        judge(fold) if np.count_nonzero(fit.counts) > 1 else untried
-        for fold, fit in enumerate(fits)
-    ]
+    return design.run(judge, [(fold,) for fold in range(len(fits))])
 
 
 def _slopes(scores: Array, indicators: Array, fits: list[Labels]) -> list[Array]:

@@ -1,23 +1,22 @@
 """The rules of `SignatureClassifier`: recursive elimination, and then a blend."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data import Matrix
 from .._fitting import by_row, predicted_codes
-from .._linalg import Targets, ridge_problem
+from .._linalg import ridge_problem
 from .._solvers import top_columns
 from .._utils import Array
 from .design import Design
-from .model import Blend, BlendFit
+from .model import BlendFit
 from .prepared import prepare
 from .relevance import Table
-from .rules import Family, blend_folds, score_rules, sum_rules
-from .shares import Merits, Mixture, judge_rules
+from .rules import Family, Trial, blend_folds, sum_rules, try_rules
+from .shares import Merits, Mixture
 from .views import View
 
 # The sizes that are judged, besides the one asked for.
@@ -49,37 +48,17 @@ class _Search(NamedTuple):
 _SEARCHES = _Search("ranks", 1.0, 3.0), _Search("values", 0.5, 0.003)
 
 
-@dataclass(frozen=True)
-class SignatureFit(BlendFit):
-    """A blend on a few columns.
-
-    Attributes
-    ----------
-    choices : the columns that each fold chose.
-    references : those among all the choices that give the rows' levels.
-    profiles : (n_classes, n_chosen), the class means in standard deviations from their
-        average, each in the view in which its column weighs most.
-    sizes : the sizes that were judged.
-    errors, losses : (2, n_sizes), their held-out balanced errors and log losses, each
-        with its standard error.
-    """
-
-    choices: list[Array]
-    references: Array
-    profiles: Array
-    sizes: Array
-    errors: Array
-    losses: Array
-
-
 def fit_signature(
     rows: Matrix,
     views: Sequence[View],
     design: Design,
     normalize: bool | str,
     size: int | None,
-) -> SignatureFit:
-    """Choose `size` columns; or with None, the fewest that do about as well as any."""
+) -> tuple[BlendFit, dict[str, Any]]:
+    """Choose `size` columns; or with None, the fewest that do about as well as any.
+
+    It also returns the attributes of `SignatureClassifier` that describe the choice.
+    """
     room = min(size or _SIZES[-1], rows.shape[1])
     count = min(int(_REFERENCE_SHARE * room), _MOST_REFERENCES)
     count = max(count, normalize is True and room > 1)
@@ -90,90 +69,72 @@ def fit_signature(
         table.relevance[:, references] = -1  # They are no candidates.
     all_sizes = np.unique(np.minimum([*_SIZES, size or 1], rows.shape[1]))
     all_sizes = all_sizes[all_sizes > len(references)]
-    sizes, by_name = all_sizes - len(references), {view.name: view for view in views}
+    sizes = all_sizes - len(references)
     searches = [s if s.view in tables else s._replace(view="values") for s in _SEARCHES]
     count = min(max(_CANDIDATES, 4 * int(sizes[-1])), rows.shape[1] - len(references))
-    starts = [tables[search.view].candidates(count) for search in searches]
+    pools = [tables[search.view].pool(count) for search in searches]
+    pooled = np.union1d(np.concatenate(pools), references)
     # From here on, columns are places among these.
-    pooled = np.union1d(starts, references)
-    deviations = {view: table.deviations[0].copy() for view, table in tables.items()}
     tables = {view: table.take(pooled) for view, table in tables.items()}
+    references = pooled.searchsorted(references)
 
-    def eliminate(fold: int, number: int) -> list[Array]:
-        search, columns = searches[number], pooled.searchsorted(starts[number][fold])
-        table, view = tables[search.view], by_name[search.view]
-        return _eliminate(
-            table, view, design.targets[fold], fold, search, columns, sizes
-        )
+    def eliminate(fold: int, search: _Search) -> list[Array]:
+        columns = (table := tables[search.view]).candidates(count, fold)
+        return _eliminate(table, design, fold, search, columns, sizes)
 
-    tasks = list(product(range(len(design.targets)), range(len(searches))))
+    tasks = list(product(range(len(design.targets)), searches))
     chosen = dict(zip(tasks, design.run(eliminate, tasks, "Searches"), strict=True))
 
     def families(view: str, fold: int) -> Iterator[Family]:
         table, targets = tables[view], design.targets[fold]
-        for number in range(len(searches)):
-            largest = chosen[fold, number][-1]
-            problem = ridge_problem(table.take(largest).rows, targets)
-            for columns in chosen[fold, number]:
-                weights = _weights(table, by_name[view], fold, columns, 1, True)
+        for search in searches:
+            largest = chosen[fold, search][-1]
+            problem = ridge_problem(table.rows.gathered(largest), targets)
+            for columns in chosen[fold, search]:
+                weights = _weights(table, fold, columns, 1, True)
                 ridges = _RIDGES * max(1, problem.n_rows / len(columns))
                 part = problem.take(largest.searchsorted(columns))
                 yield Family(part, columns, weights, ridges)
 
-    shape = len(views), len(searches) * len(sizes), len(_RIDGES)
-    is_judged = design.judged_rows(int(np.prod(shape)))
-    scores = score_rules(families, list(tables), design, is_judged)
-    merits = judge_rules(scores, shape, design, is_judged)
-    curves = [_size_curve(each, len(sizes)) for each in merits]
-    places = [
-        _choose_size(c) if size is None else int(np.sum(all_sizes <= size)) - 1
-        for c in curves
-    ]
-    mixtures = list(map(_mixture, merits, curves, places, strict=True))
-    columns, *choices = (
-        np.union1d(
-            pooled[chosen[fold, curves[fold].searches[place]][place]], references
-        )
-        for fold, place in enumerate(places)
+    n_families = len(searches) * len(sizes)
+    trial = try_rules(families, tables, design, n_families, len(_RIDGES))
+    curves = [_size_curve(merits, len(sizes)) for merits in trial.merits]
+    asked = None if size is None else int(np.sum(all_sizes <= size)) - 1
+    places = [_choose_size(curve) if asked is None else asked for curve in curves]
+    mixtures = list(map(_mixture, trial.merits, curves, places, strict=True))
+    kept, *choices = (
+        np.union1d(chosen[fold, searches[curves[fold].searches[at]]][at], references)
+        for fold, at in enumerate(places)
     )
-
-    coefs, intercepts = sum_rules(families, tables, design, 0, mixtures[0])
-    kept = pooled.searchsorted(columns)
+    coefs, intercepts = sum_rules(trial, 0, mixtures[0])
     coefs = {view: coef[:, kept] for view, coef in coefs.items()}
     panel = {view: table.take(kept) for view, table in tables.items()}
-    blend = Blend(
-        {view.name: view.take(columns) for view in views},
-        coefs,
-        {view: table.means[-1] for view, table in panel.items()},
-        intercepts,
-        prepared.gaps.take(columns),
-        levels and levels.take(columns),
-    )
-    return SignatureFit(
-        blend,
-        blend_folds(families, tables, design, scores, mixtures),
-        mixtures[0],
-        deviations,
-        prepared,
-        choices,
-        references,
-        _profiles(panel, coefs, design),
-        all_sizes,
-        _size_errors(scores, merits, curves, design, is_judged),
-        np.where(merits[0].n_rows, curves[0][1:], np.nan),
-        columns=columns,
-    )
+    prepared, held_out = prepared.take(pooled[kept]), blend_folds(trial, mixtures)
+    fit = BlendFit(prepared, panel, mixtures[0], coefs, intercepts, held_out)
+
+    is_chosen = [np.isin(kept, each) for each in choices] or [kept * np.nan]
+    errors, bars = _size_errors(trial, curves)
+    losses, standard_errors = np.where(trial.merits[0].n_rows, curves[0][1:], np.nan)
+    return fit, {
+        "is_reference_": np.isin(kept, references),
+        "fold_shares_": np.mean(is_chosen, axis=0),
+        "profiles_": _profiles(fit, design),
+        "sizes_": all_sizes,
+        "size_errors_": errors,
+        "size_error_bars_": bars,
+        "size_losses_": losses,
+        "size_standard_errors_": standard_errors,
+    }
 
 
-def _profiles(
-    tables: dict[str, Table], coefs: dict[str, Array], design: Design
-) -> Array:
+def _profiles(fit: BlendFit, design: Design) -> Array:
+    """Return the standardised class means, in the view where a column weighs most."""
     shares, profiles, weights = design.labels.shares, [], []
-    for view, table in tables.items():
+    for view, table in fit.tables.items():
         values = table.rows.dense() + table.rows.origin - table.means[design.batches]
         means, scales = shares @ values, table.deviations[0]
         profiles.append((means - means.mean(axis=0)) / np.where(scales, scales, np.inf))
-        weights.append(np.linalg.norm(coefs[view], axis=0) * scales)
+        weights.append(np.linalg.norm(fit.coefs[view], axis=0) * scales)
     return np.choose(np.argmax(weights, axis=0), profiles)
 
 
@@ -210,24 +171,17 @@ def _mixture(merits: Merits, curve: _Curve, place: int) -> Mixture:
     return merits.mixture(np.where(is_mixed, 0, -np.inf))
 
 
-def _size_errors(
-    scores: list[Array],
-    merits: list[Merits],
-    curves: list[_Curve],
-    design: Design,
-    is_judged: Array,
-) -> Array:
+def _size_errors(trial: Trial, curves: list[_Curve]) -> Array:
     """Return each size's balanced error, when no choice has seen the rows it tests."""
+    design, is_judged, merits = trial.design, trial.is_judged, trial.merits
     n_sizes, tested = len(curves[0].searches), design.folds.tested & is_judged
     if not merits[0].n_rows:
         return np.full((2, n_sizes), np.nan)
     wrong = np.zeros((n_sizes, len(is_judged)))
-    for (fold, found), place in product(enumerate(scores, 1), range(n_sizes)):
+    for (fold, found), place in product(enumerate(trial.scores, 1), range(n_sizes)):
         mixture, rows = _mixture(merits[fold], curves[fold], place), tested[fold]
-        blended = mixture.blend(found, design.targets[fold], rows)
-        wrong[place, rows] += (
-            predicted_codes(by_row(blended)) != design.labels.codes[rows]
-        )
+        blended = by_row(mixture.blend(found, design.targets[fold], rows))
+        wrong[place, rows] += predicted_codes(blended) != design.labels.codes[rows]
     labels = design.labels.take(is_judged)
     rates = labels.class_means(wrong[:, is_judged] / tested.sum(axis=0)[is_judged])
     counts = labels.counts * design.labels.independent_shares
@@ -239,20 +193,14 @@ def _size_errors(
 
 
 def _eliminate(
-    table: Table,
-    view: View,
-    targets: Targets,
-    fold: int,
-    search: _Search,
-    columns: Array,
-    sizes: Array,
+    table: Table, design: Design, fold: int, way: _Search, columns: Array, sizes: Array
 ) -> list[Array]:
     """Drop the columns of least effect, and return those that are left at each size."""
-    problem, chosen = ridge_problem(table.take(columns).rows, targets), []
-    power, ridge = search.relevance_power, np.array([search.ridge])
+    problem = ridge_problem(table.rows.gathered(columns), design.targets[fold])
+    power, ridge, chosen = way.relevance_power, np.array([way.ridge]), []
     for size in sizes[::-1]:
         while (count := len(columns)) > size:
-            weights = _weights(table, view, fold, columns, power, view.has_units)
+            weights = _weights(table, fold, columns, power, table.view.has_units)
             coef = problem.coefficients(ridge, weights, np.ones(1))
             effects = np.linalg.norm(coef, axis=0) * table.deviations[fold, columns]
             count = count // 2 if count > _CAREFUL_FROM else int(count * _KEPT)
@@ -263,15 +211,13 @@ def _eliminate(
 
 
 def _weights(
-    table: Table, view: View, fold: int, columns: Array, power: float, standardise: bool
+    table: Table, fold: int, columns: Array, power: float, standardise: bool
 ) -> Array:
     """Return a power of each column's relevance, over its variance if asked."""
-    relevance = np.maximum(
-        table.relevance[fold, columns], _LEAST_RELEVANCE, dtype=float
-    )
+    relevance = table.relevance[fold, columns].astype(float).clip(_LEAST_RELEVANCE)
     scales = table.deviations[fold, columns]
     if not standardise:
         return relevance**power
-    if not view.has_units:
+    if not table.view.has_units:
         scales = scales + _SCALE_FLOOR * np.sqrt(np.mean(scales**2))
     return relevance**power / np.where(scales > 0, scales, np.inf) ** 2

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data import COLUMNS, Matrix
+from .._linalg import column_spreads
 from .._utils import TINY, Array
-from .probes import by_rows, column_moments, probe_columns
 
 # This share of the median deviation is added to each, and no z-score counts as larger
 # than the second number, so that a few columns cannot decide D.
@@ -31,19 +31,15 @@ class Softening:
     def divisors(self, rows: Matrix) -> Array:
         """Return what each row's scores are divided by."""
         probes = rows.take(self.columns, COLUMNS)
-        found = by_rows(probes, lambda x: _distances((x - self.means) / self.scales))
+        found = probes.by_row(lambda x: _distances((x - self.means) / self.scales))
         return np.maximum(found / self.limit, 1)
 
 
 def fit_softening(
-    rows: Matrix, weights: Array, is_varying: Array
-) -> tuple[Softening | None, Array]:
-    """Return the softening, and the divisors of these rows when they are held out."""
-    columns, shares = probe_columns(np.flatnonzero(is_varying)), weights / weights.sum()
-    if not columns.size:
-        return None, np.ones(len(weights))
-    probes = rows.take(columns, COLUMNS).cached()
-    means, deviations = column_moments(probes, weights)
+    probes: Matrix, columns: Array, weights: Array
+) -> tuple[Softening, Array]:
+    """Return the softening by these columns, and the rows' divisors when held out."""
+    means, deviations = column_spreads(probes, weights)
     floor = _DEVIATION_FLOOR * np.median(deviations) + TINY
 
     def left_out(values: Array, shares: Array) -> Array:
@@ -52,12 +48,10 @@ def fit_softening(
         variances = deviations**2 / rest - shares[:, None] * offsets**2
         return _distances(offsets / (np.sqrt(np.maximum(variances, 0)) + floor))
 
-    found = by_rows(probes, left_out, shares)
+    found = probes.by_row(left_out, weights / weights.sum())
     decile = np.quantile(found, _ORDINARY, weights=weights, method="inverted_cdf")
-    limit = float(decile) or np.inf
-    return Softening(columns, means, deviations + floor, limit), np.maximum(
-        found / limit, 1
-    )
+    fitted = Softening(columns, means, deviations + floor, float(decile) or np.inf)
+    return fitted, np.maximum(found / fitted.limit, 1)
 
 
 def _distances(z_scores: Array) -> Array:

@@ -11,7 +11,6 @@ from ._factor_model import FactorModelLDA
 from ._geometric import GeometricClassifier
 from ._mean_difference import MeanDifference
 from ._naive_bayes import NaiveBayesLDA
-from ._parts import wide_features
 from ._scoring import Classifier
 from ._signature import SignatureClassifier
 from ._svm import HardMarginSVM, InseparableWarning

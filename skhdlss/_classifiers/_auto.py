@@ -1,19 +1,15 @@
 """The classifier that needs no tuning."""
 
-from typing import TYPE_CHECKING, Any
+from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._blending import RIDGES, WEIGHTINGS, BlendFit, Design, fit_auto
 from .._data import Matrix, check_square_side
-from .._utils import import_extra
+from .._utils import DataFrame, import_extra
 from ._blended import BlendedClassifier
 from ._docs import shared_docs
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @shared_docs
@@ -56,27 +52,6 @@ class AutoDiscriminant(BlendedClassifier):
     [0, 1, 2, 3, 4]
     """
 
-    def __init__(
-        self,
-        *,
-        ranks: bool = True,
-        normalize: bool | str = "auto",
-        covariates: Any = None,
-        batch_column: Any = None,
-        priors: str | ArrayLike = "uniform",
-        cv: Any = None,
-        n_jobs: int | None = None,
-        progress: bool = False,
-    ) -> None:
-        self.ranks = ranks
-        self.normalize = normalize
-        self.covariates = covariates
-        self.batch_column = batch_column
-        self.priors = priors
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.progress = progress
-
     def _check_parameters(self, shape: tuple[int, int]) -> None:
         super()._check_parameters(shape)
         check_square_side(min(shape), shape)
@@ -87,7 +62,7 @@ class AutoDiscriminant(BlendedClassifier):
         self.weightings_ = np.array(WEIGHTINGS)
         return fit
 
-    def rule_table(self) -> "pd.DataFrame":
+    def rule_table(self) -> DataFrame:
         """List the rules with their shares and held-out losses. This needs pandas.
 
         Returns
@@ -100,10 +75,7 @@ class AutoDiscriminant(BlendedClassifier):
         """
         check_is_fitted(self)
         pandas, views = import_extra("pandas"), list(self.blend_.views)
-        names = ["view", "weighting", "ridge"]
-        index = pandas.MultiIndex.from_product(
-            [views, self.weightings_.tolist(), RIDGES], names=names
-        )
-        columns = {"share": self.rule_shares_, "log_loss": self.rule_losses_}
-        table = {name: np.ravel(values) for name, values in columns.items()}
-        return pandas.DataFrame(table, index=index).reset_index()
+        levels = views, self.weightings_.tolist(), RIDGES
+        table = pandas.DataFrame(product(*levels), None, ["view", "weighting", "ridge"])
+        shares, losses = self.rule_shares_.ravel(), self.rule_losses_.ravel()
+        return table.assign(share=shares, log_loss=losses)

@@ -15,9 +15,10 @@ from .._data import (
     Matrix,
     Sample,
     naming_columns,
+    read_matrix,
     read_new_matrix,
     read_sample,
-    read_training_matrix,
+    record_columns,
     widen,
 )
 from .._fitting import Plan, Problem, Rule
@@ -82,7 +83,8 @@ class BaseClassifier(Classifier):
             The fitted classifier.
         """
         plan = self._plan()
-        matrix = read_training_matrix(self, X, y)
+        record_columns(self, X, y)
+        matrix = read_matrix(X, self)
         plan.check_size(matrix.shape)
         with naming_columns(matrix, X):
             self._fit(plan, matrix, read_sample(matrix, y, sample_weight, groups), X)

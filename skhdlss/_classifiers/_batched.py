@@ -17,6 +17,8 @@ _REQUEST = {"batch": True}
 class BatchedClassifier(Classifier):
     """Metadata routing brings `batch` to every method, with no request by the user."""
 
+    covariate_features_: Array
+
     __metadata_request__fit: ClassVar = _REQUEST
     __metadata_request__decision_function: ClassVar = _REQUEST
     __metadata_request__predict: ClassVar = _REQUEST

@@ -25,34 +25,37 @@ from .._data import (
     N_KNOTS,
     Labels,
     Matrix,
+    Parts,
     Sample,
+    fitted_labels,
     make_folds,
     naming_columns,
+    read_new_parts,
     read_sample,
+    read_training_parts,
+    wide_features,
     widen,
     wrap,
 )
 from .._fitting import calibrate, check_pairing
 from .._utils import Array, check_parameter, own_threads
+from ._base import with_constructor
 from ._batched import BatchedClassifier
 from ._docs import shared_docs
-from ._parts import Parts, read_new_parts, read_training_parts, wide_features
 
 
+@with_constructor
 class BlendedClassifier(BatchedClassifier):
     """A subclass says which rules to blend."""
 
-    normalize: bool | str
-    covariates: Any
-    batch_column: Any
-    covariate_features_: Array
-    batch_feature_: Array
-    batches_: Array
-    weights_per_sd_: Any
-    ranks: bool
-    cv: Any
-    n_jobs: int | None
-    progress: bool
+    ranks: bool = True
+    normalize: bool | str = "auto"
+    covariates: Any = None
+    batch_column: Any = None
+    priors: str | ArrayLike = "uniform"
+    cv: Any = None
+    n_jobs: int | None = None
+    progress: bool = False
 
     @abstractmethod
     def _blend(self, rows: Matrix, design: Design, normalize: bool | str) -> BlendFit:
@@ -109,11 +112,10 @@ class BlendedClassifier(BatchedClassifier):
         sample.given.log_priors(self.priors)  # Refuse bad ones before any work.
         labels, rows = sample.distinct, sample.distinct_rows(parts.wide)
         seen, batches = np.unique(parts.batches[sample.rows], return_inverse=True)
-        self.batches_ = self.batches_[seen] if self.batches_.size else self.batches_
+        self.batches_ = parts.seen[seen] if parts.seen.size else parts.seen
         folds = make_folds(self.cv, X, sample, False, batches)
-        design = Design(
-            labels, batches, folds, min(rows.shape), self.n_jobs, self.progress
-        )
+        workers = min(rows.shape), self.n_jobs, self.progress
+        design = Design(labels, batches, folds, *workers)
 
         # Without ranks the model stays linear, with no normalising and no softening.
         normalize: bool | str = "auto" if self.ranks else False
@@ -129,7 +131,7 @@ class BlendedClassifier(BatchedClassifier):
             fits.append(fit_auto(coded, self._views(), design, False))
             factors = weigh_sources([fit.held_out for fit in fits], labels, folds)
             fits = list(map(BlendFit.scaled, fits, factors.T, strict=True))
-        self._store_blends(*fits)
+        self._store_blends(fits)
 
         by_fold = zip(*(fit.held_out for fit in fits), strict=True)
         scores = (np.sum(each, axis=0) for each in by_fold)
@@ -139,28 +141,27 @@ class BlendedClassifier(BatchedClassifier):
         found = calibrate(
             held_out, sample, self.priors, information=worth, is_searched=True
         )
-        intercept = np.sum([fit.blend.intercepts[:, -1] for fit in fits], axis=0)
+        intercept = np.sum([fit.intercepts[:, -1] for fit in fits], axis=0)
         self._store_calibration(found, intercept, sample.given)
 
-    def _store_blends(self, wide: BlendFit, clinical: BlendFit | None = None) -> None:
-        self.blend_, self.normalized_ = wide.blend, wide.blend.levels is not None
-        self.weights_per_sd_ = self._widened(wide.weights_per_sd())
+    def _store_blends(self, fits: list[BlendFit]) -> None:
+        wide, clinical = fits[0], fits[-1]
+        self.blend_, self.normalized_ = wide.blend(), wide.prepared.levels is not None
+        self.weights_per_sd_: Any = self._widened(wide.weights_per_sd())
         scales, width = wide.prepared.deviations, self.n_features_in_
         self.feature_scales_ = widen(scales, wide_features(self), width)
         self.source_weights_ = np.array([1.0, 0.0])
-        if clinical is not None:
+        if len(fits) > 1:
             places, coding = self.covariate_features_, self.covariate_coding_
-            self.covariate_blend_ = clinical.blend
-            self.weights_per_sd_[:, places] = coding.by_covariate(
-                clinical.weights_per_sd()
-            )
+            self.covariate_blend_, weights = clinical.blend(), clinical.weights_per_sd()
+            self.weights_per_sd_[:, places] = coding.by_covariate(weights)
             self.feature_scales_[places] = coding.by_covariate(coding.scales)
-            spreads = np.array([wide.spread(), clinical.spread()])
+            scores = (fit.held_out for fit in fits)
+            spreads = np.array([np.hstack(x).std() if x else 0.0 for x in scores])
             spreads = spreads if spreads.any() else np.ones(2)
             self.source_weights_ = spreads / spreads.sum()
 
     def _scores(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
-        check_is_fitted(self)
         parts = read_new_parts(self, X, batch)
         rows, places = parts.wide, wide_features(self)
         with naming_columns(rows, X, places), own_threads(0):
@@ -212,18 +213,10 @@ class BlendedClassifier(BatchedClassifier):
             raise AttributeError("A model with `ranks=False` has no rank codes.")
         return self.blend_.views["ranks"]
 
-    def _support(self) -> Array:
-        return np.r_[
-            self.selected_features_, self.covariate_features_, self.batch_feature_
-        ]
-
     def _names(self, places: Array) -> list[Any]:
-        labels = self._column_labels()
-        return (
-            [f"x{place}" for place in places]
-            if labels is None
-            else labels[places].tolist()
-        )
+        if (labels := fitted_labels(self)) is None:
+            return [f"x{place}" for place in places]
+        return labels[places].tolist()
 
     def _widened(self, values: Array) -> Array:
         columns = getattr(self, "selected_features_", wide_features(self))

@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _fitting as engine
-from .._data import Labels
+from .._data import Labels, fitted_labels, wide_features
 from .._fitting import Calibration, Link
 from .._utils import Array
 from ._docs import shared_docs
@@ -41,9 +41,6 @@ class Classifier(
 
     def _selects(self) -> bool:
         return False
-
-    def _support(self) -> Array:
-        return self.selected_features_
 
     def _store_calibration(
         self, calibration: Calibration, intercept: Array, labels: Labels
@@ -139,23 +136,21 @@ class Classifier(
             A mask of shape (n_features,), or the positions.
         """
         check_is_fitted(self)
-        mask = np.isin(np.arange(self.n_features_in_), self._support())
+        mask = np.isin(np.arange(self.n_features_in_), wide_features(self), invert=True)
+        mask[self.selected_features_] = True
         return np.flatnonzero(mask) if indices else mask
 
     @property
     def selected_names_(self) -> Array:
         """The names of the selected features, if X had any."""
         columns = self.selected_features_
-        if (labels := self._column_labels()) is None:
+        if (labels := fitted_labels(self)) is None:
             raise AttributeError(
                 "The classifier was fitted to columns without names, so it has no "
                 "`selected_names_`. Pass a data frame. In a Pipeline, call "
                 '`set_output(transform="pandas")`, so that earlier steps keep names.'
             )
         return labels[columns]
-
-    def _column_labels(self) -> Array | None:
-        return getattr(self, "column_labels_", getattr(self, "feature_names_in_", None))
 
     @property
     def _n_features_out(self) -> int:

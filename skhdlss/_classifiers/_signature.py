@@ -1,24 +1,19 @@
 """The classifier that names a few features."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._blending import BlendFit, Design, fit_signature
-from .._data import Labels, Matrix
+from .._data import Labels, Matrix, wide_features
 from .._fitting import Calibration, predicted_codes
-from .._utils import Array, check_parameter, import_extra
+from .._utils import Array, DataFrame, check_parameter, import_extra
+from ._base import with_constructor
 from ._blended import BlendedClassifier
 from ._docs import shared_docs
-from ._parts import wide_features
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @shared_docs
+@with_constructor
 class SignatureClassifier(BlendedClassifier):
     """Choose a few features jointly, and classify by those alone.
 
@@ -74,28 +69,7 @@ class SignatureClassifier(BlendedClassifier):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        *,
-        n_features: int | str = 20,
-        ranks: bool = True,
-        normalize: bool | str = "auto",
-        covariates: Any = None,
-        batch_column: Any = None,
-        priors: str | ArrayLike = "uniform",
-        cv: Any = None,
-        n_jobs: int | None = None,
-        progress: bool = False,
-    ) -> None:
-        self.n_features = n_features
-        self.ranks = ranks
-        self.normalize = normalize
-        self.covariates = covariates
-        self.batch_column = batch_column
-        self.priors = priors
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_features: int | str = 20
 
     def _check_parameters(self, shape: tuple[int, int]) -> None:
         super()._check_parameters(shape)
@@ -111,13 +85,9 @@ class SignatureClassifier(BlendedClassifier):
                 "Every column is a covariate, so there is no signature to choose. Use "
                 "AutoDiscriminant."
             )
-        fit = fit_signature(rows, self._views(), design, normalize, size)
-        self.selected_features_, self.profiles_ = places[fit.columns], fit.profiles
-        self.is_reference_ = np.isin(fit.columns, fit.references)
-        is_chosen = [1.0 * np.isin(fit.columns, each) for each in fit.choices]
-        self.fold_shares_ = np.mean(is_chosen or [self.is_reference_ * np.nan], axis=0)
-        self.sizes_, (self.size_errors_, self.size_error_bars_) = fit.sizes, fit.errors
-        self.size_losses_, self.size_standard_errors_ = fit.losses
+        fit, attributes = fit_signature(rows, self._views(), design, normalize, size)
+        self.selected_features_ = places[fit.tables["values"].columns]
+        self.__dict__.update(attributes)
         return fit
 
     def _store_calibration(
@@ -126,11 +96,10 @@ class SignatureClassifier(BlendedClassifier):
         super()._store_calibration(calibration, intercept, labels)
         known = np.isfinite(calibration.held_out[0])
         wrong = predicted_codes(self.held_out_scores_[known]) != labels.codes[known]
-        self.held_out_error_ = (
-            float(wrong @ labels.take(known).balanced) if known.any() else np.nan
-        )
+        error = float(wrong @ labels.take(known).balanced)
+        self.held_out_error_ = error if known.any() else np.nan
 
-    def signature_table(self) -> "pd.DataFrame":
+    def signature_table(self) -> DataFrame:
         """Describe the signature, most important feature first. This needs pandas.
 
         Returns
@@ -165,6 +134,5 @@ class SignatureClassifier(BlendedClassifier):
             table[f"weight_{label}"] = weights[code]
         table["role"] = np.array(roles + ["covariate"] * len(covariates))
         index = pandas.Index(self._names(columns), name="feature", tupleize_cols=False)
-        return pandas.DataFrame(table, index).sort_values(
-            "importance", ascending=False, kind="stable"
-        )
+        frame = pandas.DataFrame(table, index)
+        return frame.sort_values("importance", ascending=False, kind="stable")

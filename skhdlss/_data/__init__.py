@@ -1,6 +1,5 @@
 """The only code that knows how X is stored; labels, weights, groups and folds."""
 
-from ._batched import read_new_batches, read_training_batches
 from ._blocks import Pieces
 from ._columns import (
     column_places,
@@ -16,7 +15,6 @@ from ._columns import (
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
 from ._matrix import (
-    BLOCK_SIZE,
     COLUMNS,
     PREFETCH_SIZE,
     ROWS,
@@ -24,15 +22,16 @@ from ._matrix import (
     check_square_side,
     widen,
 )
+from ._parts import Parts, read_new_parts, read_training_parts, wide_features
 from ._ranks import N_KNOTS, least_and_median, quantile_knots, rank_codes
 from ._read import (
     column_labels,
+    fitted_labels,
     is_lazy,
     naming_columns,
     read_columns,
     read_matrix,
     read_new_matrix,
-    read_training_matrix,
     record_columns,
     wrap,
 )

@@ -94,19 +94,18 @@ def select_columns(X: Any, places: Array) -> Any:
         return X.select(places.tolist())
     part = X[:, places.tolist()]
     # scikit-learn reads numbers from text only in an array of objects.
-    return part.astype(object) if _is_text(part) else part
+    return part.astype(object) if _is_text(X) else part
 
 
 def take_columns(X: Any, places: Array) -> list[Array]:
     """Return the columns at `places`, each as `read_column` gives it."""
     if not len(places):
         return []
-    X = _as_table(X)
     part = select_columns(X, places)
     if hasattr(part, "iloc"):
         return [read_column(column) for _, column in part.items()]
-    if frame_labels(part) is not None:
-        return [read_column(part[label]) for label in frame_labels(part) or []]
+    if labels := frame_labels(part):
+        return [read_column(part[label]) for label in labels]
     part = part.toarray() if sparse.issparse(part) else np.asanyarray(part)
     return [read_column(_parsed(each) if _is_text(X) else each) for each in part.T]
 
@@ -153,15 +152,18 @@ def _python_values(column: Any) -> list[Any]:
     elif isinstance(column, np.ndarray):
         # `tolist` would turn nanoseconds into integers.
         column = column if column.dtype.kind == "M" else column.tolist()
-    return [_python_value(value) for value in column]
+    return [None if is_missing(value) else _python_value(value) for value in column]
+
+
+def is_missing(value: Any) -> bool:
+    """Recognise None; NaN and NaT, which differ from themselves; and pandas.NA."""
+    is_same = value is not None and value == value
+    return is_same is not True and is_same is not np.True_
 
 
 def _python_value(value: Any) -> Any:
     if isinstance(value, np.generic) and not isinstance(value, np.datetime64):
         value = value.item()
-    # NaN and NaT differ from themselves, and pandas.NA gives no boolean.
-    if (is_same := value == value) is not True and is_same is not np.True_:
-        return None
     if getattr(value, "tzinfo", None):
         value = value.astimezone(UTC).replace(tzinfo=None)
     is_date = isinstance(value, date | np.datetime64)

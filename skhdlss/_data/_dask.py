@@ -11,13 +11,16 @@ import numpy as np
 from .._utils import Array
 from ._blocks import Pieces
 from ._dense import DenseMatrix
-from ._matrix import BLOCK_SIZE, COLUMNS, PREFETCH_SIZE, ROWS, Matrix
+from ._matrix import BLOCK_SIZE, COLUMNS, PREFETCH_SIZE, ROWS, Matrix, Step
 
 _FAN_IN = 8
 
 
 class DaskMatrix(Matrix):
     """A Dask array of NumPy chunks, minus its first row if `is_centred`."""
+
+    # The sorted columns that are also in memory, and their values.
+    fetched: tuple[Array, Matrix] | None = None
 
     def __init__(
         self, values: Any, is_centred: bool = False, origin: Array | None = None
@@ -44,44 +47,36 @@ class DaskMatrix(Matrix):
     def take(self, index: Array | slice, axis: int) -> Matrix:
         if axis == ROWS:
             return DaskMatrix(self._values[index], self._is_centred, self._shift)
+        if self.fetched and not isinstance(index, slice):
+            columns, part = self.fetched
+            if np.isin(index, columns).all():
+                return part.take(columns.searchsorted(index), COLUMNS)
         origin = None if self._origin is None else self._origin[index]
         return DaskMatrix(self._values[:, index], self._is_centred, origin)
 
     def centred(self, by_column: bool = False) -> Matrix:
         return DaskMatrix(self._values, is_centred=True)
 
-    def mapped(
-        self,
-        function: Callable[..., Array],
-        by_row: Sequence[Array] = (),
-        by_column: Sequence[Array] = (),
-    ) -> Matrix:
+    def _after(self, step: Step) -> Matrix:
         def apply(chunk: Array, block_info: Any) -> Array:
             rows, columns = (slice(*ends) for ends in block_info[0]["array-location"])
-            own = [each[rows] for each in by_row], [e[..., columns] for e in by_column]
-            return DenseMatrix(_checked(chunk)).mapped(function, *own).dense()
+            own = step.take(rows, ROWS).take(columns, COLUMNS)
+            return DenseMatrix(_checked(chunk)).mapped(*own).dense()
 
         return DaskMatrix(self._values.map_blocks(apply, meta=np.empty((0, 0))))
 
     def prefetched(self, columns: Array) -> Matrix:
-        if self.shape[0] * len(columns) > PREFETCH_SIZE:
-            return self
-        part = self.take(columns, COLUMNS).loaded()
-        if len(columns) == self.shape[1]:
-            return part
-        return _Prefetched(self._values, self._is_centred, self._shift, columns, part)
-
-    def prefetched_among(self, columns: Array) -> Matrix:
         distinct = columns[np.sort(np.unique(columns, return_index=True)[1])]
-        return self.prefetched(np.sort(distinct[: PREFETCH_SIZE // self.shape[0]]))
+        columns = np.sort(distinct[: PREFETCH_SIZE // self.shape[0]])
+        part = self.take(columns, COLUMNS).loaded()
+        whole = DaskMatrix(self._values, self._is_centred, self._shift)
+        whole.fetched = columns, part
+        return part if part.shape == self.shape else whole
 
     def loaded(self) -> Matrix:
         if self.shape[0] * self.shape[1] > PREFETCH_SIZE:
             return self
         return DenseMatrix(self.array(), self._shift, moved=True)
-
-    def moved_to(self, origin: Array) -> Matrix:
-        return DaskMatrix(self._values, True, origin) if origin.any() else self
 
     def row(self, index: int) -> Array:
         return self.origin if self._is_centred and not index else super().row(index)
@@ -89,9 +84,7 @@ class DaskMatrix(Matrix):
     def cached(self) -> Matrix:
         # No more values than an n x n result holds, or than one block.
         n_rows, n_columns = self.shape
-        if n_rows * n_columns > BLOCK_SIZE or n_columns > n_rows:
-            return self
-        return DenseMatrix(self.array(), self._shift, moved=True)
+        return self.loaded() if n_columns <= min(n_rows, BLOCK_SIZE / n_rows) else self
 
     def map_blocks(
         self,
@@ -108,7 +101,15 @@ class DaskMatrix(Matrix):
         # with the first results and costs no pass of its own.
         finds_origin = self._is_centred and self._origin is None and axis == COLUMNS
         origin = None if finds_origin else self._shift
-        job = dask.delayed(_on_chunk(function, axis, width, finds_origin))
+
+        @dask.delayed
+        def job(chunk: Array, origin: Array | None, *own: Array) -> Pieces:
+            chunk = _checked(chunk)
+            origin = chunk[0].astype(float) if finds_origin else origin
+            rows = DenseMatrix(chunk, origin)
+            totals, joined = rows.map_blocks(function, axis, own, width)
+            return totals, [*joined, rows.origin] if finds_origin else joined
+
         edges = np.cumsum([0, *values.chunks[axis]])
         tasks = []
         for chunk, start, stop in zip(
@@ -130,39 +131,6 @@ class DaskMatrix(Matrix):
         if finds_origin:
             *joined, self._origin = joined
         return totals, joined
-
-
-class _Prefetched(DaskMatrix):
-    """A Dask array of which some columns, in order, are also in memory."""
-
-    def __init__(
-        self, values: Any, is_centred: bool, origin: Array | None, *part: Any
-    ) -> None:
-        super().__init__(values, is_centred, origin)
-        self._columns, self._part = part
-
-    def take(self, index: Array | slice, axis: int) -> Matrix:
-        if (
-            axis == ROWS
-            or isinstance(index, slice)
-            or not np.isin(index, self._columns).all()
-        ):
-            return super().take(index, axis)
-        return self._part.take(np.searchsorted(self._columns, index), COLUMNS)
-
-
-def _on_chunk(
-    function: Callable[..., Pieces], axis: int, width: int | None, finds_origin: bool
-) -> Callable[..., Pieces]:
-    """Return what applies a block function to a chunk, in blocks that fit the cache."""
-
-    def job(chunk: Array, origin: Array | None, *aligned: Array) -> Pieces:
-        chunk = _checked(chunk)
-        matrix = DenseMatrix(chunk, chunk[0].astype(float) if finds_origin else origin)
-        totals, joined = matrix.map_blocks(function, axis, aligned, width)
-        return totals, [*joined, matrix.origin] if finds_origin else joined
-
-    return job
 
 
 def _checked(chunk: Any) -> Array:

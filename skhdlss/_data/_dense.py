@@ -1,13 +1,13 @@
 """NumPy arrays and memory maps of any numeric type and any strides."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from .._utils import Array, has_own_threads
 from ._blocks import Pieces
-from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, SMALL_BLOCK_SIZE, Matrix
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, SMALL_BLOCK_SIZE, Matrix, Step
 
 # Products of raw rows lose as many digits as this ratio of squared length to squared
 # spread has. Past it, blocks are centred first, which costs a copy of each.
@@ -16,19 +16,6 @@ _SHORT_AXIS = 256
 
 Index = Array | slice
 _ALL = slice(None)
-
-
-class _Step(NamedTuple):
-    """The arguments of `Matrix.mapped`."""
-
-    function: Callable[..., Array]
-    by_row: Sequence[Array]
-    by_column: Sequence[Array]
-
-    def take(self, index: Index, axis: int) -> "_Step":
-        if axis == ROWS:
-            return self._replace(by_row=[each[index] for each in self.by_row])
-        return self._replace(by_column=[each[..., index] for each in self.by_column])
 
 
 class DenseMatrix(Matrix):
@@ -43,7 +30,7 @@ class DenseMatrix(Matrix):
         origin: Array | None = None,
         moved: bool = False,
         index: tuple[Index, Index] = (_ALL, _ALL),
-        steps: Sequence[_Step] = (),
+        steps: Sequence[Step] = (),
     ) -> None:
         self._values, self._origin, self._steps = values, origin, steps
         self._moved, self._index = moved or origin is None, index
@@ -87,14 +74,8 @@ class DenseMatrix(Matrix):
     def centred(self, by_column: bool = False) -> Matrix:
         return self if self._is_near_origin(by_column) else self.recentred()
 
-    def mapped(
-        self,
-        function: Callable[..., Array],
-        by_row: Sequence[Array] = (),
-        by_column: Sequence[Array] = (),
-    ) -> Matrix:
-        steps = [*self._steps, _Step(function, by_row, by_column)]
-        return DenseMatrix(self._values, None, False, self._index, steps)
+    def _after(self, step: Step) -> Matrix:
+        return DenseMatrix(self._values, None, False, self._index, [*self._steps, step])
 
     def stored(self) -> Matrix:
         axis = self._long_axis
@@ -117,16 +98,8 @@ class DenseMatrix(Matrix):
         if part.shape[0] > part.shape[1]:
             return part.cached()
         values = np.asfortranarray(DenseMatrix._after_steps(part))
-        return DenseMatrix(
-            values, self._origin if self._origin is None else part.origin, self._moved
-        )
-
-    def moved_to(self, origin: Array) -> Matrix:
-        return (
-            DenseMatrix(self._values, origin, False, self._index, self._steps)
-            if origin.any()
-            else self
-        )
+        origin = None if self._origin is None else part.origin
+        return DenseMatrix(values, origin, self._moved)
 
     def exact_factor(self) -> Array:
         if self._values.dtype == np.int8 and self._moved and not self._steps:
@@ -135,10 +108,6 @@ class DenseMatrix(Matrix):
             if max(self.shape) * largest**2 < 2**24:  # float32 holds these integers.
                 return values.astype(np.float32)
         return self.array()
-
-    def copied(self) -> Array:
-        values = self.array()
-        return values.copy() if np.may_share_memory(values, self._values) else values
 
     def recentred(self) -> Matrix:
         if self._origin is not None:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -63,6 +63,20 @@ def widen(
     return wide
 
 
+class Step(NamedTuple):
+    """The arguments of `Matrix.mapped`."""
+
+    function: Callable[..., Array]
+    by_row: Sequence[Array]
+    by_column: Sequence[Array]
+
+    def take(self, index: Array | slice, axis: int) -> Step:
+        """Return the step for some rows or columns."""
+        if axis == ROWS:
+            return self._replace(by_row=[each[index] for each in self.by_row])
+        return self._replace(by_column=[each[..., index] for each in self.by_column])
+
+
 class Matrix(ABC):
     """The rows of X minus `origin`, as float64, whatever the storage.
 
@@ -93,6 +107,8 @@ class Matrix(ABC):
         """
 
     @abstractmethod
+    def _after(self, step: Step) -> Matrix: ...
+
     def mapped(
         self,
         function: Callable[..., Array],
@@ -104,10 +120,7 @@ class Matrix(ABC):
         The arguments broadcast against the values. The function returns a new array,
         and must leave 0 as it is, or sparse data would not stay sparse.
         """
-
-    @abstractmethod
-    def moved_to(self, origin: Array) -> "Matrix":
-        """Give uncentred values this origin."""
+        return self._after(Step(function, by_row, by_column))
 
     def densified(self) -> "Matrix":
         """Return the same uncentred values in a storage that can map 0 to anything."""
@@ -125,12 +138,8 @@ class Matrix(ABC):
         """Return the same values, loaded once if they are few."""
         return self
 
-    def prefetched(self, columns: Array) -> "Matrix":
-        """Return the same values, ready for many gathers among these columns."""
-        return self
-
-    def prefetched_among(self, columns: Array) -> "Matrix":
-        """Prefetch as many of these columns as there is room for, from the first."""
+    def prefetched(self, columns: Array) -> Matrix:
+        """Make these columns quick to take, from the first, as far as there is room."""
         return self
 
     def loaded(self) -> "Matrix":
@@ -201,10 +210,6 @@ class Matrix(ABC):
         """Load the values in the narrowest type that keeps their products exact."""
         return self.array()
 
-    def copied(self) -> Any:
-        """Load the values as an array of their own, dense or sparse."""
-        return self.array().copy()
-
     def row(self, index: int) -> Array:
         """Return a row as the user gave it, origin included."""
         return self.take(slice(index, index + 1), ROWS).dense()[0] + self.origin
@@ -232,7 +237,7 @@ class Matrix(ABC):
             vectors = block.combine(weights)
             return [block.project(vectors), block.squared_norms()], [vectors]
 
-        if self._is_read_in_strips:
+        if self._long_axis == COLUMNS:
             width = self._width(COLUMNS, BLOCK_SIZE, True)
             pieces = self.map_blocks(survey_block, COLUMNS, (), width)
         else:
@@ -271,6 +276,13 @@ class Matrix(ABC):
         width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
         return self.map_blocks(block_norms, ROWS, (), width, is_heavy)[1][0]
 
+    def by_row(self, function: Callable[..., Array], *aligned: Array) -> Array:
+        """Join `function(values, *slices of aligned)` over dense blocks of rows."""
+        width = max(1, BLOCK_SIZE // self.shape[1])
+        return self.map_blocks(
+            lambda x, *own: ([], [function(x.dense(), *own)]), ROWS, aligned, width
+        )[1][0]
+
     def by_column(self, function: Callable[..., Array], weights: Array) -> Array:
         """Join `function(values, weights)` over strips of whole, uncentred columns."""
         width = self._width(COLUMNS, SMALL_BLOCK_SIZE, False)
@@ -289,13 +301,8 @@ class Matrix(ABC):
 
     def require_no_underflow(self) -> None:
         """Refuse values whose squares are lost, so that all rows look the same."""
-
-        def count(block: Matrix) -> Pieces:
-            largest = abs(block.array()).max()
-            return [np.array([0 < largest < 1e-70, largest >= 1e-70], dtype=int)], []
-
-        tiny, ordinary = self.map_blocks(count, self._long_axis)[0][0]
-        if tiny and not ordinary:
+        sizes = self.mapped(np.abs).combine(np.full(self.shape[0], 1 / self.shape[0]))
+        if 0 < sizes.max() < 1e-70:
             raise ValueError(_OUT_OF_RANGE)
 
     def check_finite(self, allow_nan: bool = False) -> None:
@@ -314,10 +321,6 @@ class Matrix(ABC):
     @property
     def _long_axis(self) -> int:
         return COLUMNS if self.shape[1] >= self.shape[0] else ROWS
-
-    @property
-    def _is_read_in_strips(self) -> bool:
-        return self._long_axis == COLUMNS
 
     @property
     def _scan_axis(self) -> int:

@@ -30,9 +30,7 @@ def read_matrix(X: Any, estimator: BaseEstimator | None = None) -> Matrix:
         )
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X.data
-    elif hasattr(X, "__array_namespace__") and not isinstance(
-        X, np.ndarray | np.generic
-    ):
+    elif hasattr(X, "__array_namespace__") and X.__array_namespace__() is not np:
         X = np.from_dlpack(X)
     if hasattr(X, "iloc") and not hasattr(X, "sparse"):
         # `check_array` looks at every column's type, which takes longer than a fit.
@@ -48,12 +46,8 @@ def _converted(X: Any, estimator: BaseEstimator | None) -> Any:
         values = check_array(X, estimator=estimator, input_name="X", **options)
         values = values.astype(np.float64) if values.dtype.kind == "O" else values
     except TypeError, ValueError:
-        if (
-            sparse.issparse(X)
-            or np.ndim(X) != 2
-            or np.iscomplexobj(X)
-            or 0 in np.shape(X)
-        ):
+        is_table = np.ndim(X) == 2 and 0 not in np.shape(X)
+        if not is_table or sparse.issparse(X) or np.iscomplexobj(X):
             raise
         values = _converted_by_column(X)
     if values.dtype.kind not in _REAL_KINDS:
@@ -105,15 +99,7 @@ def naming_columns(
 
 
 def _label(X: Any, place: int) -> str:
-    labels = frame_labels(X)
-    return repr(labels[place]) if labels else str(place)
-
-
-def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
-    """Check X, and record its columns."""
-    matrix = read_matrix(X, estimator)
-    record_columns(estimator, X, y)
-    return matrix
+    return repr(labels[place]) if (labels := frame_labels(X)) else str(place)
 
 
 def record_columns(estimator: BaseEstimator, X: Any, y: Any) -> None:
@@ -146,11 +132,16 @@ def check_columns(estimator: BaseEstimator, X: Any) -> None:
     validate_data(estimator, X, reset=False, skip_check_array=True)
 
 
+def fitted_labels(estimator: BaseEstimator) -> Array | None:
+    """Return the labels of the columns that `fit` saw, if they had any."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return getattr(estimator, "column_labels_", names)
+
+
 def column_labels(frame: Any) -> Array:
     """Copy a pandas frame's labels. Times stay objects, as NumPy would unwrap them."""
-    return frame.columns.to_numpy(
-        object if frame.columns.dtype.kind in "mM" else None, True
-    )
+    dtype = object if frame.columns.dtype.kind in "mM" else None
+    return frame.columns.to_numpy(dtype, copy=True)
 
 
 def _check_labels(labels: Array, seen: Array) -> None:

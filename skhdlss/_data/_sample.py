@@ -11,6 +11,7 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._utils import Array
+from ._columns import is_missing
 from ._copies import first_copies
 from ._labels import Labels
 from ._matrix import ROWS, Matrix
@@ -57,9 +58,7 @@ class Sample:
         """Return the sample that the same rows make with other classes."""
         old, y = self.given, self.given.classes[codes]
         given = Labels(codes.astype(np.intp), old.weights, old.classes, old.groups)
-        if self.distinct is not old:
-            return _merge_copies(given, self.copies, y, self.groups)
-        return Sample(given, given, self.rows, self.rows, self.rows, y, self.groups)
+        return _merge_copies(given, self.copies, y, self.groups)
 
     def untied(self) -> "Sample":
         """Return the sample for a model that cannot hold out part of a row.
@@ -150,28 +149,24 @@ def _join_groups(groups: Array, rows: Array, *pairs: Array) -> Array | None:
     return None if np.bincount(joined).max() == 1 else joined
 
 
-def _read_targets(y: Any, shape: tuple[int, int]) -> Array:
-    y = _as_array(y, "y")
+def _read_targets(y: Any, shape: tuple[int, ...]) -> Array:
+    y = _without_gaps(y, "y")
     if y.ndim != 1:
         y = column_or_1d(y, warn=True)
     if len(y) != shape[0]:
-        hint = " Rows must be samples: pass X.T." if len(y) == shape[1] else ""
+        hint = " Rows must be samples: pass X.T." if len(y) in shape else ""
         raise ValueError(
             f"X and y have inconsistent numbers of samples: X has shape {shape} and "
             f"y has {len(y)} labels.{hint}"
         )
-    values = y
-    if y.dtype.kind == "O":
-        _refuse_missing(y, "y")
-        values = np.array(_encode(y, "y")[0].tolist())
+    values = np.array(_encode(y, "y")[0].tolist()) if y.dtype.kind == "O" else y
     if values.dtype.kind not in "biuUS":
-        _refuse_missing(values, "y")
         assert_all_finite(values, input_name="y")
         check_classification_targets(values)
     return y
 
 
-def read_classes(y: Any, shape: tuple[int, int]) -> tuple[Array, Array]:
+def read_classes(y: Any, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """Check labels against the shape of X; return the classes and each row's code."""
     return _encode(_read_targets(y, shape), "y")
 
@@ -182,34 +177,24 @@ def encode_labels(values: Any, name: str, n_rows: int) -> tuple[Array, Array]:
 
 
 def _read_column(values: Any, name: str, n_rows: int) -> Array:
-    values = _as_array(values, name)
+    values = _without_gaps(values, name)
     if values.shape != (n_rows,):
         raise ValueError(
             f"`{name}` needs one value a row, shape ({n_rows},); got {values.shape}."
         )
-    _refuse_missing(values, name)
     return values
 
 
-def _as_array(values: Any, name: str) -> Array:
-    """Convert to an array, which would hide a mask, or NaN in a list of strings."""
+def _without_gaps(values: Any, name: str) -> Array:
+    """Convert to an array, which could hide a mask, or NaN in a list of strings."""
     array = np.asarray(values)
-    if np.ma.is_masked(values):
-        _refuse_missing(np.array(np.nan), name)
-    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
-        _refuse_missing(np.array(values, dtype=object).ravel(), name)
-    return array
-
-
-def _refuse_missing(values: Array, name: str) -> None:
-    if values.dtype.kind == "O":
-        # pandas.NA is the one value whose comparison with itself is no boolean.
-        same = (value is not None and value == value for value in set(values.tolist()))
-        missing = not all(each is True or each is np.True_ for each in same)
+    if array.dtype.kind in "OUS":
+        has_gaps = any(map(is_missing, set(np.array(values, dtype=object).flat)))
     else:
-        missing = bool((values != values).any())
-    if missing:
+        has_gaps = bool((array != array).any())
+    if has_gaps or np.ma.is_masked(values):
         raise ValueError(f"`{name}` contains NaN or missing values. Drop those rows.")
+    return array
 
 
 def _encode(values: Array, name: str) -> tuple[Array, Array]:
@@ -226,9 +211,8 @@ def _encode(values: Array, name: str) -> tuple[Array, Array]:
 def _read_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = _as_array(sample_weight, "sample_weight").astype(np.float64)
-    if not weights.ndim:
-        weights = np.full(n_rows, weights)
+    weights = _without_gaps(sample_weight, "sample_weight").astype(np.float64)
+    weights = weights if weights.ndim else np.full(n_rows, weights)
     weights = _read_column(weights, "sample_weight", n_rows)
     if weights.min() < 0:
         raise ValueError(f"`sample_weight` must not be negative; got {weights.min()}.")

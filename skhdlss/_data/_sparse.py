@@ -1,6 +1,5 @@
 """SciPy sparse matrices."""
 
-from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from .._utils import Array, row_blocks
 from ._dense import DenseMatrix
-from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix
+from ._matrix import BLOCK_SIZE, COLUMNS, ROWS, Matrix, Step
 from ._pairs import sum_outer_products
 
 
@@ -19,8 +18,6 @@ class SparseMatrix(Matrix):
     Unless it `is_canonical`, its entries may be unsorted or stored in several terms.
     Products with vectors do not mind, so `predict` never pays to tidy them.
     """
-
-    _is_read_in_strips = False
 
     def __init__(
         self, values: Any, origin: Array | None = None, is_canonical: bool = True
@@ -57,21 +54,13 @@ class SparseMatrix(Matrix):
             data = values.data - np.repeat(origin, counts)
         return SparseMatrix(with_data(values, data), origin)
 
-    def mapped(
-        self,
-        function: Callable[..., Array],
-        by_row: Sequence[Array] = (),
-        by_column: Sequence[Array] = (),
-    ) -> Matrix:
+    def _after(self, step: Step) -> Matrix:
         values = self.array()
         rows, columns = values.tocoo(copy=False).coords
         data = np.empty_like(values.data)
         for cut in row_blocks(len(data), 4):
-            data[cut] = function(
-                values.data[cut],
-                *(each.take(rows[cut]) for each in by_row),
-                *(each.take(columns[cut], axis=-1) for each in by_column),
-            )
+            own = step.take(rows[cut], ROWS).take(columns[cut], COLUMNS)
+            data[cut] = own.function(values.data[cut], *own.by_row, *own.by_column)
         return SparseMatrix(with_data(values, data))
 
     def densified(self) -> Matrix:
@@ -81,12 +70,6 @@ class SparseMatrix(Matrix):
         if self.shape[0] * self.shape[1] > 4 * BLOCK_SIZE:
             return self
         return DenseMatrix(self.dense(), self._origin, moved=True)
-
-    def moved_to(self, origin: Array) -> Matrix:
-        moves = sparse.csr_array(np.ones((self.shape[0], 1))) @ sparse.csr_array(
-            [origin]
-        )
-        return SparseMatrix(canonical(self._by_row - moves), origin)
 
     def arranged(self, directions: Array) -> Array:
         return np.asfortranarray(directions)
@@ -98,7 +81,8 @@ class SparseMatrix(Matrix):
         return self._squares @ np.ones(self.shape[1])
 
     def _width(self, axis: int, size: int, in_place: bool) -> int:
-        return max(1, size * self.shape[axis] // max(1, self._values.nnz))
+        width = max(1, size * self.shape[axis] // max(1, self._values.nnz))
+        return self.shape[axis] if in_place else width
 
     def _product(self, factor: Any, summed_axis: int, squared: bool) -> Array:
         values = self._squares if squared else self._values

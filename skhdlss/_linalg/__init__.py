@@ -13,7 +13,7 @@ from .gram import GramSpace
 from .hull import fit_hull, squared_distances, without_columns
 from .kernels import Kernel
 from .least_squares import fit_least_squares
-from .moments import ColumnSummary, RowParts, rounding_floor, summarise
+from .moments import ColumnSummary, RowParts, column_spreads, rounding_floor, summarise
 from .outliers import is_outlying
 from .residuals import Residuals
 from .ridge_path import RidgeProblem, Targets, ridge_problem

@@ -34,19 +34,18 @@ def fit_hull(rows: Matrix, groups: Array | None) -> tuple[Hull, Array]:
     hull, left_out = (_tall_hull if is_tall else _wide_hull)(rows, groups)
     if n_rows == 1 or (groups is not None and not np.ptp(groups)):
         left_out[:] = np.nan
-    return hull | {"origin": rows.origin}, left_out
+    return hull, left_out
 
 
 def squared_distances(hull: Hull, matrix: Matrix) -> Array:
     """Return each new row's squared distance from the hull."""
-    matrix, root = matrix.moved_to(hull["origin"]), hull["root"]
     if "rows" not in hull:
-        mahalanobis = matrix.mapped_norms(root, hull["offset"])
+        mahalanobis = matrix.mapped_norms(hull["root"], hull["offset"])
         return hull["ridge"] * (mahalanobis + hull["floor"])
     matrix = matrix.cached()
     products = matrix.array() @ hull["rows"].T
     products = products.toarray() if sparse.issparse(products) else products
-    explained = np.square(products @ root).sum(axis=1)
+    explained = np.square(products @ hull["root"]).sum(axis=1)
     unbalanced = (1 - products @ hull["border"]) ** 2 / hull["border"].sum()
     return matrix.squared_norms() - explained + unbalanced
 

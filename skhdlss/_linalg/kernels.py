@@ -11,6 +11,7 @@ from .._data import Matrix
 from .._utils import Array, check_finite, check_number, check_parameter, safe_blas
 from .factorisations import eigenpairs
 from .gram import GramSpace
+from .moments import column_spreads
 
 _NAMES = "linear", "precomputed", "rbf", "poly"
 # A kernel in single precision is symmetric to far better than this.
@@ -75,11 +76,9 @@ class Kernel:
         """Read `gamma` as SVC does; "scale" is 1/(d · the variance of all entries)."""
         if self.gamma != "scale":
             return 1 / rows.shape[1] if self.gamma == "auto" else self.gamma
-        rows, shares = rows.centred(by_column=True), weights / weights.sum()
-        means = rows.combine(shares)
-        variance = np.mean(rows.combine_squares(shares) - means**2)
-        rows.require_finite(variance)
-        variance += np.var(means + rows.origin)
+        means, deviations = column_spreads(rows, weights)
+        rows.require_finite(deviations)
+        variance = np.mean(deviations**2) + np.var(means)
         return float(1 / (rows.shape[1] * variance)) if variance > 0 else 1.0
 
 

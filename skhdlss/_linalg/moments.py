@@ -114,6 +114,21 @@ class RowParts:
         return Moments(first_means, centres, deviations, totals, variances, precisions)
 
 
+def column_spreads(rows: Matrix, weights: Array) -> tuple[Array, Array]:
+    """Return the means and standard deviations, for each row of `weights`.
+
+    A column with gaps gets NaN.
+    """
+    rows, shares = rows.centred(by_column=True), weights / weights.sum(-1)[..., None]
+    means, squares = rows.map_strips(
+        lambda strip: ([], [strip.combine(shares), strip.combine_squares(shares)])
+    )[1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        variances = squares - means**2
+        variances *= variances > _SUM_ROUNDING * squares
+    return means + rows.origin, np.sqrt(variances)
+
+
 def rounding_floor(squares: Array, origin: Array) -> Array:
     """Return the variance that rounding could give columns of these mean squares."""
     return _SUM_ROUNDING * squares + _VALUE_ROUNDING * origin**2

@@ -14,7 +14,6 @@ from .refitting import (
     call_with_groups,
     refit,
     require_refittable,
-    shared_inputs,
     take_rows,
     without_names,
 )

@@ -40,6 +40,7 @@ _NAMELESS_MODULES = (
     "sklearn.linear_model",
     "sklearn.svm",
 )
+_NAMING = "covariates", "batch_column"
 _LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
 
@@ -72,18 +73,10 @@ def without_names(estimator: Any, X: Any) -> Any:
 
     scikit-learn checks each column's type in each step, which outweighs a wide fit.
     """
-    return shared_inputs([estimator], X)[0]
-
-
-def shared_inputs(estimators: list[Any], X: Any) -> list[Any]:
-    """Return `without_names` for each model, from one conversion."""
-    takers = [hasattr(X, "columns") and _ignores_names(each) for each in estimators]
-    plain = X
-    if any(takers):
-        # Text is for the model to read or refuse.
-        with suppress(TypeError, ValueError):
-            plain = read_matrix(X).array()
-    return [plain if is_taker else X for is_taker in takers]
+    if hasattr(X, "columns") and _ignores_names(estimator):
+        with suppress(TypeError, ValueError):  # Text is for the model to judge.
+            return read_matrix(X).array()
+    return X
 
 
 def _ignores_names(estimator: Any) -> bool:
@@ -91,9 +84,8 @@ def _ignores_names(estimator: Any) -> bool:
         return all(_ignores_names(step) for _, step in estimator.steps)
     if hasattr(getattr(estimator, "cv", None), "split"):
         return False  # A splitter is given X as it is.
-    for name in "covariates", "batch_column":
-        if getattr(estimator, name, None) is not None:
-            return False
+    if any(getattr(estimator, name, None) is not None for name in _NAMING):
+        return False
     kind = type(estimator)
     is_known = kind in (*_BY_POSITION, SelectKBest, SelectPercentile)
     return is_known or kind.__module__.startswith(_NAMELESS_MODULES)

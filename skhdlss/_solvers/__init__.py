@@ -1,15 +1,5 @@
 """One file a method: arrays or a space go in, and a solution comes out."""
 
-from .batches import (
-    MOSTLY_FLOOR,
-    Floors,
-    both_have_floors,
-    class_effects,
-    floors,
-    is_same_floor,
-    shrunken,
-    stand_ins,
-)
 from .bound_search import counts_by_bound, second_kind_argument
 from .data_piling import solve_data_piling
 from .discriminant import (
@@ -19,7 +9,6 @@ from .discriminant import (
     solve_diagonal,
 )
 from .dwd import Loss, StiffError, solve_dwd
-from .evidence import contrast_sizes, evenly, strengths
 from .factor_model import (
     Components,
     FactorModel,
@@ -28,12 +17,9 @@ from .factor_model import (
     has_settled,
     specific_variances,
 )
-from .gains import is_nearly_noiseless, likeliest_gains
 from .hard_margin import solve_hard_margin
-from .imputation import infer_columns
 from .leave_out import ridge_leave_out
 from .mean_difference import Means, solve_mean_difference, svm_bias_correction
-from .mixes import likely_mixes
 from .ranking import count_by_higher_criticism, take_turns, top_columns
 from .soft_margin import soften_margin, solve_soft_margin
 from .solution import Settings, Solution, comparable, stack

@@ -10,7 +10,7 @@ from .arguments import (
     make_rng,
     unit_vector,
 )
-from .arrays import TINY, Array, row_blocks
+from .arrays import TINY, Array, evenly, row_blocks
 from .cloning import clone_replacing, seed_splitter, seeded_clone
 from .extras import Axes, DataFrame, import_extra
 from .parallel import map_tasks

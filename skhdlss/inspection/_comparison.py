@@ -104,18 +104,16 @@ def compare_classifiers(
     seed = rng.integers(2**31 - 1)
     for model in models.values():
         _models.require_refittable(model)
-    clones = [_utils.seeded_clone(model, seed) for model in models.values()]
     sample = _models.read_rows(X, y, groups)[1].untied()
     # Copies of a row are one unit.
     labels = replace(sample.given, groups=sample.distinct.units[sample.positions])
     splits = make_splits(cv, X, sample, labels, rng)
     (trains, tests), outputs = zip(*splits, strict=True), {}
-    inputs = _models.shared_inputs(clones, X)
-    for name, model, table in zip(models, clones, inputs, strict=True):
+    for name, model in models.items():
+        model, table = _utils.seeded_clone(model, seed), _models.without_names(model, X)
         tasks = [(model, table, sample.y, sample.groups, *split) for split in splits]
-        found = _models.map_refits(
-            run_split, tasks, model, table, n_jobs, progress, f"Comparing {name}"
-        )
+        bar = {"progress": progress, "description": f"Comparing {name}"}
+        found = _models.map_refits(run_split, tasks, model, table, n_jobs=n_jobs, **bar)
         outputs[name] = join_splits(found, tests, labels)
     counts, studies = class_counts(labels, trains), None
     if are_studies(sample.given):
@@ -164,8 +162,7 @@ def evaluate_classifiers(
     """
     models, metrics = _read_models(fitted, "fitted", reference), read_scoring(scoring)
     confidence = check_number(confidence, "confidence", 0, 1)
-    shape = (*np.shape(X), 1)  # A list of texts has no columns.
-    seen, codes = read_classes(y, (shape[0], shape[1]))
+    seen, codes = read_classes(y, np.shape(X))
     classes, n_rows = _shared_classes(models, seen), len(codes)
     units = None if groups is None else encode_labels(groups, "groups", n_rows)[1]
     sites = None if by is None else encode_labels(by, "by", n_rows)

@@ -153,11 +153,8 @@ def diproperm(
     if groups is not None:
         sample = read_rows(X, y, groups)[1]
         if len(rows := even_groups(sample.given, blocks, rng)) < len(sample.y):
-            X, y, groups = (
-                _models.take_rows(X, rows),
-                sample.y[rows],
-                sample.given.units[rows],
-            )
+            X, y = _models.take_rows(X, rows), sample.y[rows]
+            groups = sample.given.units[rows]
             blocks = None if blocks is None else blocks[rows]
     estimator, X = _models.apply_label_free_steps(estimator, X)
     matrix, sample = read_rows(X, y, groups)
@@ -171,9 +168,8 @@ def diproperm(
         size = resampler.task_size(held_out=statistic == "auc")
         cuts = gen_batches(len(labellings), size)
         tasks = [(resampler, statistic, labellings[cut]) for cut in cuts]
-        batches = _models.map_refits(
-            _measure, tasks, estimator, X, n_jobs, progress, "Permuting"
-        )
+        options = {"n_jobs": n_jobs, "progress": progress, "description": "Permuting"}
+        batches = _models.map_refits(_measure, tasks, estimator, X, **options)
     return _summarise(np.concatenate(batches), statistic)
 
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from .._data import Labels, read_matrix, read_sample
 from .._linalg import Space, row_space
-from .._utils import Array
+from .._utils import Array, evenly
 from ._moments import estimate_moments
 from ._report import GeometryReport
 
@@ -108,12 +108,8 @@ def _share(part: float, whole: float) -> float:
 
 def _distances(space: Space, labels: Labels) -> list[Array]:
     """Return the distances within each class, and then between the two."""
-    picks = []
-    for members in labels.members:
-        index = np.flatnonzero(members)
-        size = min(len(index), _MAX_DISTANCE_ROWS)
-        picks.append(index[np.arange(size) * len(index) // size])
-    index = np.concatenate(picks)
+    picks = (evenly(np.flatnonzero(own), _MAX_DISTANCE_ROWS) for own in labels.members)
+    index = np.concatenate(list(picks))
     products = space.blocks(index[None])[0]
     left, right = np.triu_indices(len(index), 1)
     lengths = products.diagonal()

@@ -15,13 +15,8 @@ from .._utils import Array
 from ._intervals import HIT_DEPENDENCE, Figure
 
 DEFAULT_METRICS = "balanced_accuracy", "roc_auc", "log_loss"
-METRICS = (
-    *DEFAULT_METRICS,
-    "accuracy",
-    "average_precision",
-    "sensitivity",
-    "specificity",
-)
+_OF_ONE_CLASS = "sensitivity", "specificity"
+METRICS = *DEFAULT_METRICS, "accuracy", "average_precision", *_OF_ONE_CLASS
 
 
 def read_scoring(scoring: Any) -> list[str]:
@@ -78,15 +73,14 @@ class Design:
         found = {}
         for metric in scoring:
             measure, outputs = getattr(self, metric), needs.get(metric, labels)
-            if metric in ("sensitivity", "specificity"):
+            if metric in _OF_ONE_CLASS:
                 for code in [1] if len(names) == 2 else range(len(names)):
                     name = metric if len(names) == 2 else f"{metric}_{names[code]}"
                     found[name] = measure(outputs, code)
+            elif outputs.size and (metric == "accuracy" or self.present.sum() > 1):
+                found[metric] = measure(outputs)
             else:
-                has_classes = metric == "accuracy" or self.present.sum() > 1
-                found[metric] = (
-                    measure(outputs) if has_classes and outputs.size else None
-                )
+                found[metric] = None
         return found
 
     def balanced_accuracy(self, labels: Array) -> Figure:

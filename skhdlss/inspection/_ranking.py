@@ -1,6 +1,6 @@
 """The features that carry a linear model's direction, and how stably."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,14 +9,20 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from .. import _models, _utils
-from .._classifiers import BlendedClassifier, wide_features
-from .._data import COLUMNS, Matrix, read_columns, read_matrix, widen
+from .._classifiers import BlendedClassifier
+from .._data import (
+    COLUMNS,
+    Matrix,
+    frame_labels,
+    read_columns,
+    read_matrix,
+    wide_features,
+    widen,
+)
+from .._linalg import column_moments, column_spreads, is_spread
 from .._models import input_weights, map_refits, refit, resampler_for, without_names
-from .._utils import Array, Seed, check_count, check_number, make_rng
+from .._utils import Array, DataFrame, Seed, check_count, check_number, make_rng
 from ._resampling import draw_subsamples
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # The subsamples of a task share passes over X. Their weights are held all at once.
 _MAX_BATCH, _MAX_BATCH_WEIGHTS = 25, 2**19
@@ -24,7 +30,7 @@ _MAX_BATCH, _MAX_BATCH_WEIGHTS = 25, 2**19
 
 def rank_features(
     estimator: Any,
-    X: ArrayLike,
+    X: Any,
     y: ArrayLike,
     *,
     top_k: int = 20,
@@ -35,7 +41,7 @@ def rank_features(
     random_state: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
-) -> "pd.DataFrame":
+) -> DataFrame:
     """Rank the features by their weight in a linear model, and say how stable that is.
 
     Parameters
@@ -115,9 +121,7 @@ def rank_features(
     rng = make_rng(random_state)
     estimator = _utils.seeded_clone(estimator, rng.integers(2**31 - 1))
     if feature_names is None:
-        # The `columns` of an Arrow table are its data.
-        is_arrow = hasattr(type(X), "column_names")
-        feature_names = getattr(X, "column_names" if is_arrow else "columns", None)
+        feature_names = X.columns if hasattr(X, "iloc") else frame_labels(X)
     inputs = without_names(estimator, X)
     sample = _models.read_rows(inputs, y, groups)[1]
     if n_subsamples:
@@ -126,10 +130,8 @@ def rank_features(
     if count := _models.count_nonlinear_steps(fitted):
         steps, rule = _models.split_model(fitted)
         inputs, feature_names = _outputs(steps[:count], inputs, feature_names)
-        estimator = fitted = (
-            Pipeline([*steps[count:], ("rule", rule)]) if steps[count:] else rule
-        )
-        after = steps[count - 1][0]
+        rest, after = steps[count:], steps[count - 1][0]
+        estimator = fitted = Pipeline([*rest, ("rule", rule)]) if rest else rule
     table = _Table.read(inputs, fitted)
     sample = _models.read_rows(inputs, y, groups)[1] if count else sample
     rows, names = sample.given, _read_names(feature_names, np.shape(inputs)[1])
@@ -148,9 +150,8 @@ def rank_features(
             size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
             cuts = gen_batches(n_subsamples, size if table.places is None else 1)
             tasks = [(resampler, table, masks[cut], signs, top_k) for cut in cuts]
-            counts = map_refits(
-                _count, tasks, estimator, inputs, n_jobs, progress, "Refitting"
-            )
+            bar = {"progress": progress, "description": "Refitting"}
+            counts = map_refits(_count, tasks, estimator, inputs, n_jobs=n_jobs, **bar)
         shares = np.sum(counts, axis=0) / n_subsamples
         columns["sign_agreement"], columns["top_k_frequency"] = shares
     pattern = _covariances(table.matrix, _models.linear_scores(fitted, inputs)[0])
@@ -186,10 +187,16 @@ class _Table(NamedTuple):
         return cls(read_matrix(X))
 
     def deviations(self, masks: Array) -> Array:
-        found = _deviations(self.matrix, masks)
-        if self.places is None:
-            return found
-        return widen(found, self.places, len(self.scales), self.scales)
+        """Return each column's standard deviation over the rows of each mask."""
+        sizes, found = masks.sum(axis=1)[:, None], column_spreads(self.matrix, masks)[1]
+        found *= np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        # A pipeline may impute missing values; such columns are measured without them.
+        if (gaps := np.flatnonzero(np.isnan(found[0]))).size:
+            values = self.matrix.take(gaps, COLUMNS).dense()
+            counts, means, squares = column_moments(values, masks)
+            own = np.sqrt(squares / (counts - 1).clip(1))
+            found[:, gaps] = own * is_spread(own, means)
+        return widen(found, self.places, np.size(self.scales), self.scales)
 
 
 def _outputs(steps: list[tuple[str, Any]], X: Any, names: Any) -> tuple[Any, Any]:
@@ -200,9 +207,7 @@ def _outputs(steps: list[tuple[str, Any]], X: Any, names: Any) -> tuple[Any, Any
         if hasattr(step, "get_feature_names_out"):
             labels = getattr(step, "feature_names_in_", names.astype(str))
             given = dict(zip(labels, names, strict=True))
-            named = [
-                given.get(each, each) for each in step.get_feature_names_out(labels)
-            ]
+            named = [given.get(x, x) for x in step.get_feature_names_out(labels)]
             names = _read_names(named, X.shape[1]).to_numpy()
         elif X.shape[1] != width:
             names = _read_names(getattr(X, "columns", None), X.shape[1]).to_numpy()
@@ -220,7 +225,7 @@ def _covariances(matrix: Matrix, scores: Array) -> Array:
     return found
 
 
-def _read_names(names: Any, n_features: int) -> "pd.Index":
+def _read_names(names: Any, n_features: int) -> Any:
     if names is None:
         names = [f"x{column}" for column in range(n_features)]
     if np.ndim(names) != 1 or len(names) != n_features:
@@ -228,28 +233,8 @@ def _read_names(names: Any, n_features: int) -> "pd.Index":
             f"`feature_names` needs one name a column, shape ({n_features},); got "
             f"{np.shape(names)}."
         )
-    return _utils.import_extra("pandas").Index(
-        names, name="feature", tupleize_cols=False
-    )
-
-
-def _deviations(matrix: Matrix, masks: Array) -> Array:
-    """Return each column's standard deviation over the rows of each mask."""
-    centred, members = matrix.centred(by_column=True), masks.astype(np.float64)
-    sums, squares = centred.combine(members), centred.combine_squares(members)
-    sizes = np.repeat(members.sum(axis=1, keepdims=True), matrix.shape[1], axis=1)
-    # A pipeline may impute missing values; such columns are measured without them.
-    gaps = np.flatnonzero(np.isnan(squares[0]))
-    if gaps.size:
-        values = matrix.take(gaps, COLUMNS).dense()
-        known = ~np.isnan(values)
-        first = values[known.argmax(axis=0), np.arange(len(gaps))]
-        values = np.where(known, values - first, 0.0)
-        sums[:, gaps], squares[:, gaps] = members @ values, members @ values**2
-        sizes[:, gaps] = np.maximum(members @ known, 1)
-    scatter = squares - sums**2 / sizes
-    scatter *= scatter > 1e-12 * squares
-    return np.sqrt(scatter / np.maximum(sizes - 1, 1))
+    pandas = _utils.import_extra("pandas")
+    return pandas.Index(names, name="feature", tupleize_cols=False)
 
 
 def _count(

@@ -1,17 +1,14 @@
 """The tables of figures and differences that a comparison or an evaluation returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._data import Labels
-from .._utils import Array, import_extra
+from .._utils import Array, DataFrame, import_extra
 from ._intervals import Figure, Intervals, mean_of_studies
 from ._metrics import Design
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # The figures of each model, by the model's name and then the figure's.
 Figures = dict[Any, dict[str, Figure | None]]
@@ -27,21 +24,21 @@ class ComparisonResult:
     #: A row for each model, and three columns for each figure: its value and the ends
     #: of its interval, as in `roc_auc`, `roc_auc_low` and `roc_auc_high`. A figure is
     #: NaN if the model lacks the scores or probabilities for it, or the rows a class.
-    table: "pd.DataFrame"
+    table: DataFrame
     #: The same columns, for each model's figure less that of `reference`, or else of
     #: the best model. Two models differ if the interval excludes 0.
-    differences: "pd.DataFrame"
+    differences: DataFrame
     #: For each model, a frame with a line for each held-out prediction: `row` (its
     #: position in X), `split`, `y_true`, `y_pred`, the scores behind the AUC (`y_score`
     #: for the later of two classes, else ``y_score_<class>``), and ``proba_<class>``.
-    predictions: dict[Any, "pd.DataFrame"] = field(repr=False)
+    predictions: dict[Any, DataFrame] = field(repr=False)
     #: The level of the intervals.
     confidence: float
     #: The name of the model that `differences` subtracts; None if that is the best.
     reference: Any = None
     #: `table` for each study that was held out, or each value of `by`, with the index
     #: (group, model). It is None if there are no such groups.
-    by_group: "pd.DataFrame | None" = None
+    by_group: DataFrame | None = None
     #: What `table` describes: "All rows", or "Mean of the groups".
     scope: str = "All rows"
 
@@ -52,7 +49,7 @@ class ComparisonResult:
         return f"{self.scope}\n{text}\n\nEach group\n{_as_text(self.by_group)}"
 
 
-def _as_text(table: "pd.DataFrame") -> str:
+def _as_text(table: DataFrame) -> str:
     cells = [
         "-" if np.isnan(value) else f"{value:.3f} ({low:.2f} to {high:.2f})"
         for value, low, high in table.to_numpy().reshape(-1, 3)
@@ -64,7 +61,7 @@ def _as_text(table: "pd.DataFrame") -> str:
 
 
 def summarise(
-    predictions: dict[Any, "pd.DataFrame"],
+    predictions: dict[Any, DataFrame],
     labels: Labels,
     training_counts: Array | None,
     by: tuple[Array, Array] | None,
@@ -119,7 +116,7 @@ def _means(studies: list[Figures]) -> Figures:
     return {k: {name: mean(k, name) for name in each} for k, each in studies[0].items()}
 
 
-def _table(figures: Figures, intervals: Intervals) -> "pd.DataFrame":
+def _table(figures: Figures, intervals: Intervals) -> DataFrame:
     pandas, names = import_extra("pandas"), next(iter(figures.values()))
     cells = [
         [intervals.around(each) if each else [np.nan] * 3 for each in own.values()]
@@ -131,8 +128,8 @@ def _table(figures: Figures, intervals: Intervals) -> "pd.DataFrame":
 
 
 def _differences(
-    figures: Figures, table: "pd.DataFrame", reference: Any, intervals: Intervals
-) -> "pd.DataFrame":
+    figures: Figures, table: DataFrame, reference: Any, intervals: Intervals
+) -> DataFrame:
     """Subtract the reference's figures, or else the best, in the shape of `table`."""
     gaps = np.full((len(table), table.shape[1] // 3, 3), np.nan)
     for column, name in enumerate(table.columns[::3]):

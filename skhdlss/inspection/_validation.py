@@ -3,19 +3,15 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import LeaveOneGroupOut, check_cv
 from sklearn.utils import get_tags
 
 from .._data import Labels, Sample, shuffled_tests
-from .._models import call_with_groups, refit, shielded, take_rows
-from .._utils import Array, check_count, import_extra, seed_splitter
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .._models import call_with_groups, nested_parts, refit, shielded, take_rows
+from .._utils import Array, DataFrame, check_count, import_extra, seed_splitter
 
 # The default folds, and the fits of each model that the repeats come to.
 _N_FOLDS, _N_FITS = 10, 30
@@ -95,10 +91,8 @@ def _with_equal_training_counts(
 
 def _check_splits(splits: Splits, labels: Labels) -> None:
     tested = np.array([row for _, test in splits for row in test], dtype=np.intp)
-    for rows in tested, *(train for train, _ in splits):
-        if lacking := np.setdiff1d(
-            labels.classes, labels.classes[labels.codes[rows]]
-        ).tolist():
+    for counts in class_counts(labels, [tested, *(train for train, _ in splits)]):
+        if lacking := labels.classes[counts == 0].tolist():
             raise ValueError(
                 "Each class must be tested, and in every split's training rows, but "
                 f"{lacking[0]!r} is not. Change `cv` or `groups`."
@@ -113,7 +107,7 @@ def _check_splits(splits: Splits, labels: Labels) -> None:
 
 def run_split(
     model: Any, X: Any, y: Array, groups: Array | None, train: Array, test: Array
-) -> "pd.DataFrame":
+) -> DataFrame:
     """Fit a clone on the training rows, and apply it to the test rows."""
     if get_tags(model).input_tags.pairwise:
         X = np.asarray(X)[:, train]
@@ -122,9 +116,7 @@ def run_split(
     return apply_model(fitted, take_rows(X, test), new_groups, np.unique(y))
 
 
-def apply_model(
-    fitted: Any, X: Any, groups: Array | None, classes: Array
-) -> "pd.DataFrame":
+def apply_model(fitted: Any, X: Any, groups: Array | None, classes: Array) -> DataFrame:
     """Return a fitted model's labels, and any scores and probabilities that it has."""
 
     def call(method: str) -> Any:
@@ -135,7 +127,8 @@ def apply_model(
     columns = {"y_pred": call("predict")}
     scores = probabilities = call("predict_proba")
     # One of several scores says little alone, so their probabilities are preferred.
-    if len(classes) == 2 or (probabilities is None and not _scores_pairs(fitted)):
+    shapes = (getattr(x, "decision_function_shape", "") for x in nested_parts(fitted))
+    if len(classes) == 2 or (probabilities is None and "ovo" not in shapes):
         scores = call("decision_function")
         scores = probabilities if scores is None else scores
     for prefix, values in ("y_score", scores), ("proba", probabilities):
@@ -148,19 +141,11 @@ def apply_model(
 
 
 def join_splits(
-    parts: list["pd.DataFrame"], tests: Sequence[Array], labels: Labels
-) -> "pd.DataFrame":
+    parts: list[DataFrame], tests: Sequence[Array], labels: Labels
+) -> DataFrame:
     """Put the splits' outputs end to end, after the row, split and class of each."""
     pandas, rows = import_extra("pandas"), np.concatenate(tests)
     splits = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
     known = {"row": rows, "split": splits, "y_true": labels.classes[labels.codes[rows]]}
     outputs = pandas.concat(parts, join="inner", ignore_index=True)
     return pandas.DataFrame(known).join(outputs)
-
-
-def _scores_pairs(model: Any) -> bool:
-    model = model.estimator if isinstance(model, FrozenEstimator) else model
-    options = model.get_params().items()
-    return any(
-        key.endswith("function_shape") and each == "ovo" for key, each in options
-    )

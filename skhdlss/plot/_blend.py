@@ -1,17 +1,15 @@
 """Which rules an `AutoDiscriminant` relies on."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._classifiers import AutoDiscriminant
 from .._models import final_rule
+from .._utils import DataFrame
 from ._display import Display
 from ._names import place_legend
 from ._style import GUIDE_COLOR, series_style
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LABELS = {
     "weighting": "Weights: dense signal to sparse",
@@ -55,7 +53,7 @@ class BlendDisplay(Display):
     """
 
     def __init__(
-        self, table: "pd.DataFrame", n_classes: int, covariate_share: Any = None
+        self, table: DataFrame, n_classes: int, covariate_share: Any = None
     ) -> None:
         self.table = table
         self.n_classes = n_classes

@@ -1,19 +1,16 @@
 """A model's weights along a spectrum, or along any other row of ordered columns."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._data import frame_labels
-from .._utils import import_extra
+from .._utils import DataFrame, import_extra
 from ..inspection import rank_features
 from ._display import Display
 from ._names import wrapped
 from ._style import GUIDE_COLOR, PALETTE, plain
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class WeightDisplay(Display):
@@ -35,7 +32,7 @@ class WeightDisplay(Display):
     $axes
     """
 
-    def __init__(self, weights: "pd.DataFrame") -> None:
+    def __init__(self, weights: DataFrame) -> None:
         self.weights = weights
 
     @classmethod
@@ -90,7 +87,7 @@ class WeightDisplay(Display):
         return self
 
 
-def _along_axis(weights: "pd.DataFrame") -> tuple["pd.DataFrame", str]:
+def _along_axis(weights: DataFrame) -> tuple[DataFrame, str]:
     """Index the weights by their places on the horizontal axis, and name that axis."""
     numbers = import_extra("pandas").to_numeric(weights.index.map(str), errors="coerce")
     numbered = weights.set_axis(numbers)[numbers.notna()]

@@ -6,29 +6,28 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data import (
     column_labels,
     fill_gaps,
+    fitted_labels,
     frame_labels,
     read_matrix,
     record_columns,
     select_columns,
 )
 from .._linalg import column_moments
-from .._solvers import floors, stand_ins
 from .._utils import Array, check_count, check_number
-from ._dense import dense_values
+from ._dense import DenseStep
+from ._floors import floors
 
 
 class AbsentFeaturesWarning(UserWarning):
     """Some of the training columns are absent."""
 
 
-class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class AlignFeatures(DenseStep):
     """Give a data frame the training columns: reordered, trimmed and completed.
 
     It takes pandas, polars and PyArrow tables, with labels of any type. Columns that it
@@ -100,7 +99,7 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if values.dtype == object:
             values = np.full((1, values.shape[1]), np.nan)
         counts, means, _ = column_moments(values)
-        self.means_ = stand_ins(np.where(counts, means, np.nan), floors(values))
+        self.means_ = floors(values).stand_ins(np.where(counts, means, np.nan))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -118,9 +117,7 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             ``set_output`` it is a frame, in which later steps can find columns by name.
         """
         check_is_fitted(self)
-        labels = getattr(
-            self, "column_labels_", getattr(self, "feature_names_in_", None)
-        )
+        labels = fitted_labels(self)
         if labels is None or (given := frame_labels(X)) is None:
             values = self._values(X)
             validate_data(self, X, reset=False, skip_check_array=True)
@@ -144,11 +141,6 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             input_features = [str(label) for label in self.column_labels_.tolist()]
         return super().get_feature_names_out(input_features)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "means_" in state and "fill_value" not in state:
             state = state | {"is_old_": True}
@@ -162,14 +154,13 @@ class AlignFeatures(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             if frame_labels(X) is None or not X.shape[0]:
                 raise
             return np.asarray(X).astype(object)
-        return dense_values(matrix, self)
+        return self._load(matrix)
 
     def _most_absent(self, n_features: int) -> float:
         if isinstance(self.max_absent, Integral):
             return check_count(self.max_absent, "max_absent", 0)
-        return (
-            check_number(self.max_absent, "max_absent", 0, 1, "[]") * n_features + 1e-9
-        )
+        share = check_number(self.max_absent, "max_absent", 0, 1, "[]")
+        return share * n_features + 1e-9
 
     def _report(self, absent: list[Any], given: list[Any]) -> None:
         text = (

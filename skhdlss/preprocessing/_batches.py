@@ -1,26 +1,24 @@
 """Remove the differences between batches."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
 
 from .._data import (
+    Parts,
     encode_labels,
     fill_gaps,
     is_filled,
     match_batches,
     read_classes,
-    read_new_batches,
-    read_training_batches,
+    read_new_parts,
+    read_training_parts,
 )
 from .._linalg import column_moments
-from .._solvers import Floors, stand_ins
 from .._utils import Array, check_parameter, import_extra, row_blocks
-from ._dense import dense_values
+from ._dense import DenseStep
+from ._floors import Floors
 from ._new_batches import NewBatch
 from ._seen_batches import seen_effects
 
@@ -28,7 +26,7 @@ from ._seen_batches import seen_effects
 _LEAST_NEW_ROWS = 5
 
 
-class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class BatchAdjuster(DenseStep):
     """Move each batch of rows onto a reference, so that one model suits them all.
 
     A batch that :meth:`fit` has seen keeps its stored estimates. A new one is estimated
@@ -135,17 +133,16 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             The fitted step.
         """
         check_parameter("method", self.method, ["location_scale", "dwd"])
-        matrix, batch = read_training_batches(self, X, y, batch)
-        values = dense_values(matrix, self)
+        matrix, _, batch, batches, codes = read_training_parts(self, X, y, batch)
+        values = self._load(matrix)
         if batch is None and groups is not None:
             raise ValueError(
                 "BatchAdjuster got `groups` but no batches, so it would do nothing. "
                 "Pass `batch`, or put the batches in X and set `batch_column`."
             )
         if batch is None:
-            self.batches_ = np.empty(0)
+            self.batches_ = batches
             return self
-        batches, codes = encode_labels(batch, "batch", len(values))
         y = np.zeros_like(codes) if y is None else y
         self.classes_, classes = read_classes(y, values.shape)
         self.shifts_, self.scales_, floor = seen_effects(
@@ -176,19 +173,16 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features)
             A new array, or a frame after ``set_output``.
         """
-        values, batch = self._read(X, batch)
-        if batch is None and not len(self.batches_):
+        parts, rules = read_new_parts(self, X, batch), dict[bytes, Any]()
+        values = self._load(parts.wide)
+        if parts.batch is None and not len(self.batches_):
             return np.array(X if is_filled(X) else values)
-        batches = list(self._split(batch, len(values)))
-        adjusted = self._adjust_seen(values, match_batches(batch, self.batches_))
-        rules: dict[bytes, Any] = {}
-        for _, place, rows in batches:
-            if place < 0:
+        batches, adjusted = self._split(parts), self._adjust_seen(values, parts.batches)
+        for rows in batches.values():
+            if parts.batches[rows[0]] < 0:
                 adjusted[rows] = NewBatch(values[rows], self, rules).adjusted()
-        if not is_filled(X):
-            return adjusted
-        floor = Floors(self.floors_, self.floor_shares_)
-        return fill_gaps(adjusted, stand_ins(self.means_, floor))
+        fills = Floors(self.floors_, self.floor_shares_).stand_ins(self.means_)
+        return fill_gaps(adjusted, fills) if is_filled(X) else adjusted
 
     def fit_transform(
         self, X: ArrayLike, y: Any = None, batch: Any = None, groups: Any = None
@@ -211,11 +205,10 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             columns that are ``adjusted``, which is 0 if it has no effect to remove; and
             the share of each class, estimated for a new batch and else as in `fit`.
         """
-        values, batch = self._read(X, batch)
-        rules: dict[bytes, Any] = {}
-        lines = {}
-        for label, place, rows in self._split(batch, len(values)):
-            if place < 0:
+        parts, rules = read_new_parts(self, X, batch), dict[bytes, Any]()
+        values, lines = self._load(parts.wide), {}
+        for label, rows in self._split(parts).items():
+            if (place := parts.batches[rows[0]]) < 0:
                 new = NewBatch(values[rows], self, rules)
                 changes, mix = new.strength > 0, new.mix
             else:
@@ -230,11 +223,6 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Name the output columns: the training ones, without `batch_column`."""
         names = super().get_feature_names_out(input_features)
         return np.delete(names, self.batch_feature_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "batch_column" not in state:  # Version 0.2.0.
@@ -257,35 +245,31 @@ class BatchAdjuster(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         return int(place)
 
-    def _read(self, X: ArrayLike, batch: Any) -> tuple[Array, Any]:
-        matrix, batch = read_new_batches(self, X, batch)
-        return dense_values(matrix, self), batch
-
-    def _split(self, batch: Any, n_rows: int) -> Iterator[tuple[Any, int, Array]]:
-        """Yield each batch's label, its place in `batches_` or -1, and its rows."""
+    def _split(self, parts: Parts) -> dict[Any, Array]:
+        """Return the rows of each batch, by its label."""
         if not len(self.batches_):
             raise ValueError(
                 "BatchAdjuster was fitted without `batch`, so it has no reference to "
                 "move a batch onto. Pass `batch` to `fit` too, with one label for a "
                 "single cohort, or set `batch_column`."
             )
-        if batch is None:
+        if parts.batch is None:
             raise ValueError(
                 "BatchAdjuster was fitted with `batch`, so `transform` needs it too. "
                 "A Pipeline passes it on from `predict` if metadata routing is on, but "
                 "searches, scorers and calibrators do not. For those, put the batch in "
                 "a column of X and set `batch_column`."
             )
-        labels, codes = encode_labels(batch, "batch", n_rows)
-        for code, place in enumerate(match_batches(labels, self.batches_)):
-            rows = np.flatnonzero(codes == code)
-            if place < 0 and len(rows) < _LEAST_NEW_ROWS:
+        labels, codes = encode_labels(parts.batch, "batch", len(parts.batches))
+        found = {label: np.flatnonzero(codes == k) for k, label in enumerate(labels)}
+        for label, rows in found.items():
+            if parts.batches[rows[0]] < 0 and len(rows) < _LEAST_NEW_ROWS:
                 raise ValueError(
-                    f"The batch {str(labels[code])!r} is new, and has too few rows to "
+                    f"The batch {str(label)!r} is new, and has too few rows to "
                     f"estimate its effect: {len(rows)}, where it needs at least "
                     f"{_LEAST_NEW_ROWS}. Pass all of its rows in one call."
                 )
-            yield labels[code], place, rows
+        return found
 
     def _adjust_seen(self, values: Array, codes: Array) -> Array:
         adjusted = np.empty(values.shape)

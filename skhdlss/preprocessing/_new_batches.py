@@ -9,21 +9,12 @@ import numpy as np
 from .._classifiers import AutoDiscriminant
 from .._fitting import WorseThanChanceWarning
 from .._linalg import column_moments, is_spread
-from .._solvers import (
-    MOSTLY_FLOOR,
-    Floors,
-    both_have_floors,
-    contrast_sizes,
-    evenly,
-    floors,
-    infer_columns,
-    is_nearly_noiseless,
-    is_same_floor,
-    likeliest_gains,
-    likely_mixes,
-    strengths,
-)
-from .._utils import TINY, Array
+from .._utils import TINY, Array, evenly
+from ._evidence import MOST_ROWS, contrast_sizes, strengths
+from ._floors import MOSTLY_FLOOR, Floors, floors
+from ._gains import is_nearly_noiseless, likeliest_gains
+from ._imputation import infer_columns
+from ._mixes import likely_mixes
 from ._seen_batches import slide
 
 # So many columns show whether the reference is like spectra.
@@ -81,7 +72,7 @@ class NewBatch:
         chance = (self.deviations[columns] / units) ** 2 / self.counts[columns]
         size = max(0.0, np.mean(effects**2 - chance) - 1 / len(self.reference))
         effects *= np.sqrt(size / (np.mean(effects**2) + TINY))
-        rows = self.rows[evenly(len(self.rows))][:, columns] - self.means[columns]
+        rows = evenly(self.rows, MOST_ROWS)[:, columns] - self.means[columns]
         rows = np.nan_to_num(rows * self.gains[columns] / self.deviations[columns])
         scores = (rows + shift) @ rule.coef_.T
         return likely_mixes(
@@ -107,16 +98,13 @@ class NewBatch:
         """How much of each column's adjustment to make: 0 if a mix explains it all."""
         if self.is_old:
             return np.ones(len(self.means))
-        own, others = evenly(len(self.rows)), evenly(len(self.reference))
+        own = evenly(self.rows, MOST_ROWS) - self.adjuster.means_
+        others = evenly(np.arange(len(self.reference)), MOST_ROWS)
         others = np.union1d(others, self.members.argmax(axis=1))
         members, mixes = self.members[:, others], self.mixes[0]
-        sizes, errors = contrast_sizes(
-            np.r_[self.rows[own] - self.adjuster.means_, self.reference[others]],
-            np.c_[
-                np.full((len(mixes), len(own)), 1 / len(own)),
-                -mixes / members.sum(axis=1) @ members,
-            ],
-        )
+        weights = np.full((len(mixes), len(own)), 1 / len(own))
+        contrasts = np.c_[weights, -mixes / members.sum(axis=1) @ members]
+        sizes, errors = contrast_sizes(np.r_[own, self.reference[others]], contrasts)
         overall = (sizes / errors)[[0, 1], sizes.argmin(axis=1)].max()
         # No mix takes a column's mean outside the range of its class means.
         means, shift = self.class_moments[0], self.means - self.adjuster.means_
@@ -171,7 +159,7 @@ class NewBatch:
         return self.adjuster.means_ + centre, deviations
 
     def _keeps_floor(self, own: Floors) -> Array:
-        return is_same_floor(own, self.floor) & (not self.is_old)
+        return self.floor.is_same(own) & (not self.is_old)
 
     def _slid(self) -> Array:
         shift = slide(self.rows, self.reference + self._aims()[0])
@@ -186,7 +174,7 @@ class NewBatch:
         """
         (means, deviations), own = self._aims(), floors(self.rows)
         has_floor = self._keeps_floor(own) | np.where(
-            self.varies, both_have_floors(own, self.floor), self.is_mostly_floor
+            self.varies, self.floor.both_have(own), self.is_mostly_floor
         )
         factors = (
             deviations * self.gains / np.where(self.varies, self.deviations, np.inf)

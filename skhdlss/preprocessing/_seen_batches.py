@@ -7,18 +7,10 @@ import numpy as np
 from .._classifiers import DWD
 from .._fitting import WorseThanChanceWarning
 from .._linalg import column_moments, is_spread, pooled_moments
-from .._solvers import (
-    Floors,
-    both_have_floors,
-    class_effects,
-    contrast_sizes,
-    evenly,
-    floors,
-    is_same_floor,
-    shrunken,
-    strengths,
-)
-from .._utils import Array
+from .._utils import Array, evenly
+from ._effects import class_effects, shrunken
+from ._evidence import MOST_ROWS, contrast_sizes, strengths
+from ._floors import Floors, floors
 
 
 def seen_effects(
@@ -49,10 +41,10 @@ def seen_effects(
         rows = values - effects[cells]
         for each in set(range(len(members))) - {reference}:
             shifts[each] = slide(rows[members[each]], rows[members[reference]])
-        shifts[is_same_floor(lows, floor)], scales[:] = 0.0, 1.0
+        shifts[floor.is_same(lows)], scales[:] = 0.0, 1.0
     else:
         shifts = np.where(
-            both_have_floors(lows, floor) | is_same_floor(lows, floor),
+            floor.both_have(lows) | floor.is_same(lows),
             lows.least - scales * floor.least,
             shifts + centre * (1 - scales),
         )
@@ -106,7 +98,7 @@ def _units(moments: Array) -> Array:
 
 def _evidence(values: Array, batches: Array, classes: Array) -> float:
     """Return by how many standard errors the batches differ within classes."""
-    rows = np.argsort(batches, kind="stable")[evenly(len(batches))]
+    rows = evenly(np.argsort(batches, kind="stable"), MOST_ROWS)
     contrasts = _centred_within(classes[rows], np.eye(batches.max() + 1)[batches[rows]])
     sizes, errors = contrast_sizes(values[rows], contrasts.T)
     return (sizes.sum(axis=1) / errors.sum(axis=1)).max() * batches.max() ** 0.5

@@ -6,25 +6,12 @@ shrinks them across the columns, with γ ~ N(γ̄, τ²) and δ² inverse gamma 
 and Rabinovic 2007).
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._linalg import is_spread
 from .._utils import TINY, Array
 
 _TOLERANCE, _MAX_STEPS = 1e-6, 200
-# A least value that this share of the rows have is a floor: zero, or a detection limit.
-_FLOOR_SHARE = 0.15
-# From this share, a column that stays at its floor is ordinary and not absent.
-MOSTLY_FLOOR = 0.5
-
-
-class Floors(NamedTuple):
-    """Each column's least value, and the share of the rows that have it."""
-
-    least: Array
-    shares: Array
 
 
 def class_effects(cells: Array, targets: Array, n_batches: int) -> Array:
@@ -38,9 +25,8 @@ def class_effects(cells: Array, targets: Array, n_batches: int) -> Array:
     counts, means, squares = cells
     sizes, products = counts.max(axis=1), targets.T @ (counts * means)
     squares = np.sum(squares + counts * means**2, axis=0)
-    effects = (
-        np.linalg.pinv(targets.T * sizes @ targets, 1e-10, hermitian=True) @ products
-    )
+    inverse = np.linalg.pinv(targets.T * sizes @ targets, 1e-10, hermitian=True)
+    effects = inverse @ products
     explained, freedom = np.sum(effects * products, axis=0), len(effects) - 1
     noise = (squares - explained).clip(0) / max(1, sizes.sum() - n_batches - freedom)
     # The share of signal in all columns holds for each, unless it stands out alone.
@@ -79,32 +65,8 @@ def _posterior(shifts: Array, variances: Array, n_rows: Array) -> tuple[Array, A
     for _ in range(_MAX_STEPS):
         shift = centre + (shifts - centre) * spread / (spread + posterior / n_rows)
         squares = (n_rows - 1) * variances + n_rows * (shifts - shift) ** 2
-        previous, posterior = (
-            posterior,
-            (squares + prior_rows * typical) / (n_rows + prior_rows),
-        )
+        previous = posterior
+        posterior = (squares + prior_rows * typical) / (n_rows + prior_rows)
         if (np.abs(posterior - previous) <= _TOLERANCE * previous).all():
             break
     return shift, posterior
-
-
-def floors(values: Array) -> Floors:
-    """Return the floors. A least value that only one row has gets the share 0."""
-    least = np.fmin.reduce(values, axis=0)
-    times = np.count_nonzero(values == least, axis=0)
-    return Floors(least, times * (times > 1) / len(values))
-
-
-def stand_ins(means: Array, floor: Floors) -> Array:
-    """Return what fills an absent column. By rank, a mostly-zero one's mean is high."""
-    return np.where(floor.shares > MOSTLY_FLOOR, floor.least, means)
-
-
-def both_have_floors(own: Floors, reference: Floors) -> Array:
-    """Say where many rows of a batch, and many of the reference, are at their least."""
-    return np.minimum(own.shares, reference.shares) >= _FLOOR_SHARE
-
-
-def is_same_floor(own: Floors, reference: Floors) -> Array:
-    """Say where a batch's least value is one at which the reference's rows tie."""
-    return (own.least == reference.least) & (reference.shares > 0)

@@ -15,8 +15,8 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.utils.extmath import randomized_svd
 
+from .._solvers import FactorModel, specific_variances
 from .._utils import Array, single_thread_blas
-from .factor_model import FactorModel, specific_variances
 
 # Σ has a factor for every three rows or columns, and at most this many.
 _ROWS_PER_FACTOR, _MOST_FACTORS = 3, 40

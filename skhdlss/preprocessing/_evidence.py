@@ -9,18 +9,13 @@ an effect in all the other directions.
 import numpy as np
 
 from .._linalg import column_moments, is_spread
-from .._utils import TINY, Array
+from .._utils import TINY, Array, evenly
 
 # An effect is ignored below the first number of standard errors, and is removed in
 # full from the second.
 _DOUBTFUL, _CERTAIN = 3.0, 6.0
 # So many rows of a set, and so many columns, show any effect that most columns share.
-_MOST_ROWS, _MOST_COLUMNS = 250, 2000
-
-
-def evenly(length: int, most: int = _MOST_ROWS) -> Array:
-    """Return at most `most` places, spread over a length."""
-    return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
+MOST_ROWS, _MOST_COLUMNS = 250, 2000
 
 
 def contrast_sizes(rows: Array, contrasts: Array) -> tuple[Array, Array]:
@@ -29,13 +24,12 @@ def contrast_sizes(rows: Array, contrasts: Array) -> tuple[Array, Array]:
     The first row is for a shift. The second, of absolute deviations, is for a scale.
     """
     n_rows, sizes, errors = len(rows), [], []
-    rows = rows[:, evenly(rows.shape[1], _MOST_COLUMNS)]
+    rows = evenly(rows.T, _MOST_COLUMNS).T
     for _ in range(2):
         counts, means, squares = column_moments(rows)
         deviations = np.sqrt(squares / counts.clip(1))
-        scores = (rows - means) / np.where(
-            is_spread(deviations, means), deviations, np.inf
-        )
+        deviations[~is_spread(deviations, means)] = np.inf
+        scores = (rows - means) / deviations
         rows, scores = np.abs(scores), np.nan_to_num(scores)
         values, vectors = np.linalg.eigh(scores @ scores.T)
         ridge = values.sum() / min(scores.shape) + TINY
