@@ -229,9 +229,7 @@ class NoveltyDetector(BaseEstimator):
                 "NoveltyDetector was fitted with `batch`, and without it every row "
                 "would seem strange. Pass `batch`, or set `batch_column`."
             )
-        pieces = matrix.map_blocks(
-            self._distances, ROWS, [batches], _ROWS_AT_ONCE, True
-        )
+        pieces = matrix.map_blocks(self._distances, ROWS, [batches], _ROWS_AT_ONCE)
         distances = np.nan_to_num(pieces[1][0], nan=np.inf)  # Squares can overflow.
         return -(distances / self.typical_[:, None]).min(axis=0)
 

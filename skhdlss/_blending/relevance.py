@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._data import Labels, Matrix, Pieces
+from .._data import COLUMNS, Labels, Matrix, Pieces
 from .._linalg import check_scale, rounding_floor
 from .._solvers import top_columns
 from .._utils import Array
@@ -51,7 +51,7 @@ class Table:
     def take(self, columns: Array) -> Table:
         """Load some of the columns."""
         found = self.columns, self.relevance, self.deviations, self.means
-        view, rows = self.view.take(columns), self.rows.gathered(columns)
+        view, rows = self.view.take(columns), self.rows.take(columns, COLUMNS).loaded()
         return Table(view, rows, *(each[..., columns] for each in found))
 
 

@@ -89,7 +89,7 @@ def fit_signature(
         table, targets = tables[view], design.targets[fold]
         for search in searches:
             largest = chosen[fold, search][-1]
-            problem = ridge_problem(table.rows.gathered(largest), targets)
+            problem = ridge_problem(table.take(largest).rows, targets)
             for columns in chosen[fold, search]:
                 weights = _weights(table, fold, columns, 1, True)
                 ridges = _RIDGES * max(1, problem.n_rows / len(columns))
@@ -196,7 +196,7 @@ def _eliminate(
     table: Table, design: Design, fold: int, way: _Search, columns: Array, sizes: Array
 ) -> list[Array]:
     """Drop the columns of least effect, and return those that are left at each size."""
-    problem = ridge_problem(table.rows.gathered(columns), design.targets[fold])
+    problem = ridge_problem(table.take(columns).rows, design.targets[fold])
     power, ridge, chosen = way.relevance_power, np.array([way.ridge]), []
     for size in sizes[::-1]:
         while (count := len(columns)) > size:

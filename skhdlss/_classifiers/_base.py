@@ -62,8 +62,7 @@ class BaseClassifier(Classifier):
 
     def _store(self, problem: Problem, fit: Any, coef: Array) -> None:
         """Set the attributes that score new rows, and the method's own."""
-        matrix = problem.matrix
-        self.coef_ = matrix.arranged(widen(coef, problem.columns(), matrix.shape[1]))
+        self.coef_ = widen(coef, problem.columns(), problem.matrix.shape[1])
 
     @shared_docs
     def fit(

@@ -92,7 +92,6 @@ class DaskMatrix(Matrix):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
-        is_heavy: bool = False,
     ) -> Pieces:
         values = self._values
         if values.numblocks[1 - axis] > 1:

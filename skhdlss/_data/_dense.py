@@ -1,7 +1,6 @@
 """NumPy arrays and memory maps of any numeric type and any strides."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -92,14 +91,6 @@ class DenseMatrix(Matrix):
         if self.shape[0] > self.shape[1] or self._is_ready:
             return self.cached()
         return DenseMatrix(self.array(), self._origin, moved=True)
-
-    def gathered(self, columns: Array) -> Matrix:
-        part: Any = self.take(columns, COLUMNS)
-        if part.shape[0] > part.shape[1]:
-            return part.cached()
-        values = np.asfortranarray(DenseMatrix._after_steps(part))
-        origin = None if self._origin is None else part.origin
-        return DenseMatrix(values, origin, self._moved)
 
     def exact_factor(self) -> Array:
         if self._values.dtype == np.int8 and self._moved and not self._steps:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +19,8 @@ SMALL_BLOCK_SIZE = 200_000
 PREFETCH_SIZE = 2**24
 # NumPy first copies any rows that are shorter than its buffer, which doubles the time.
 _BUFFER_SIZE = 512
-# Counts of vectors, up to which a product waits on memory and past which on BLAS.
-_FEW, _MANY = 3, 64
+# Up to so many vectors, a product waits on memory and not on BLAS.
+_FEW = 3
 MAX_SQUARE_SIDE = 20_000
 ROWS, COLUMNS = 0, 1
 _OUT_OF_RANGE = (
@@ -146,14 +145,6 @@ class Matrix(ABC):
         """Return the same values, in the form that suits many products."""
         return self.cached()
 
-    def gathered(self, columns: Array) -> "Matrix":
-        """Read some columns once, so that many subsets of them are quick to take."""
-        return self.take(columns, COLUMNS).loaded()
-
-    def arranged(self, directions: Array) -> Array:
-        """Lay out directions in memory as `project` on this storage reads them."""
-        return directions
-
     def _width(self, axis: int, size: int, in_place: bool) -> int:
         """Count the rows or columns in a block of about `size` entries.
 
@@ -168,12 +159,10 @@ class Matrix(ABC):
         axis: int,
         aligned: Sequence[Array] = (),
         width: int | None = None,
-        is_heavy: bool = False,
     ) -> Pieces:
         """Call `function(block, *slices of aligned)` on each block along `axis`.
 
-        Threads share the blocks, unless one is too large for the cache or the function
-        `is_heavy` in matrix products: BLAS then makes the better use of them.
+        Threads share the blocks, unless one is too large for the cache.
         """
         length = self.shape[axis]
         width = width or self._width(axis, BLOCK_SIZE, False)
@@ -187,7 +176,7 @@ class Matrix(ABC):
             if width >= length:
                 return function(self, *aligned)
             is_small = width <= self._width(axis, 2 * BLOCK_SIZE, False)
-            return over_blocks(apply, length, width, is_small and not is_heavy)
+            return over_blocks(apply, length, width, is_small)
 
     def map_strips(
         self, function: Callable[..., Pieces], *aligned: Array, depth: int = 1
@@ -273,8 +262,8 @@ class Matrix(ABC):
             mapped -= offset
             return [], [_squared_norms(mapped)]
 
-        width, is_heavy = max(64, BLOCK_SIZE // self.shape[1]), len(offset) > _MANY
-        return self.map_blocks(block_norms, ROWS, (), width, is_heavy)[1][0]
+        width = max(64, BLOCK_SIZE // self.shape[1])
+        return self.map_blocks(block_norms, ROWS, (), width)[1][0]
 
     def by_row(self, function: Callable[..., Array], *aligned: Array) -> Array:
         """Join `function(values, *slices of aligned)` over dense blocks of rows."""
@@ -342,13 +331,13 @@ class Matrix(ABC):
             return _left_product(left, values if summed_axis == ROWS else values.T)
 
         width = self._width(axis, BLOCK_SIZE, is_uniform or not squared)
-        is_heavy = factor.ndim == 2 and factor.shape[0] > _MANY
-        run = partial(self.map_blocks, axis=axis, width=width, is_heavy=is_heavy)
         if summed_axis == axis:
-            return run(
-                lambda block, part: ([multiply(block, part)], []), aligned=[factor]
+            return self.map_blocks(
+                lambda block, part: ([multiply(block, part)], []), axis, [factor], width
             )[0][0]
-        return run(lambda block: ([], [multiply(block, factor)]))[1][0]
+        return self.map_blocks(
+            lambda block: ([], [multiply(block, factor)]), axis, (), width
+        )[1][0]
 
     def _inner_products(self, axis: int, scales: Array | None) -> Array:
         side = self.shape[1 - axis]

@@ -71,9 +71,6 @@ class SparseMatrix(Matrix):
             return self
         return DenseMatrix(self.dense(), self._origin, moved=True)
 
-    def arranged(self, directions: Array) -> Array:
-        return np.asfortranarray(directions)
-
     def row(self, index: int) -> Array:
         return self._values[index : index + 1].toarray()[0] + self.origin
 
@@ -88,12 +85,7 @@ class SparseMatrix(Matrix):
         values = self._squares if squared else self._values
         if sparse.issparse(factor):
             return _combine_rows(factor, values.tocsr())
-        values = values.T if summed_axis == ROWS else values
-        is_light = len(factor) <= 2 or values.nnz < factor.shape[-1]
-        if factor.flags.f_contiguous or not is_light:
-            return (values @ factor.T).T
-        # A matrix product would first copy `factor`, which costs more than these.
-        return np.array([values @ vector for vector in factor])
+        return ((values.T if summed_axis == ROWS else values) @ factor.T).T
 
     def _sum_products(self, axis: int, scales: Array | None, size: int) -> Array:
         lines = self._by_column if axis == COLUMNS else self._by_row.T

@@ -69,9 +69,6 @@ class GramSpace(Space):
         return coefficients
 
     def project(self, vectors: Array) -> Array:
-        if vectors.ndim == 2 and len(vectors) <= 2:
-            # A matrix product would first copy the whole matrix.
-            return (vectors[:, None] @ self.matrix)[:, 0]
         return vectors @ self.matrix
 
     def inner(self, left: Array, right: Array) -> Array:
