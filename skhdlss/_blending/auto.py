@@ -39,6 +39,7 @@ def fit_auto(
     tables = design.tables(prepared.rows, views)
     count = max(_CANDIDATES, int(_CANDIDATE_SHARE * n_columns))
     pools = {view: table.take(table.pool(count)) for view, table in tables.items()}
+    tables = {view: table.without_folds() for view, table in tables.items()}
     caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
     grams = {}
     if n_rows <= n_columns:  # The folds share each view's inner products.

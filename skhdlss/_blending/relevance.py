@@ -1,6 +1,6 @@
 """How well each column tells the classes apart within batches, in each fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,11 @@ class Table:
     def pool(self, count: int) -> Array:
         """Return the columns that are among any fit's candidates."""
         return np.unique([top_columns(each, count) for each in self.relevance])
+
+    def without_folds(self) -> Table:
+        """Keep only what the full fit knows, to save memory."""
+        relevance, deviations = self.relevance[:1].copy(), self.deviations[:1].copy()
+        return replace(self, relevance=relevance, deviations=deviations)
 
     def take(self, columns: Array) -> Table:
         """Load some of the columns."""

@@ -59,8 +59,8 @@ def try_rules(
             [f.problem.scores(f.ridges, f.weights, rows) for f in families(view, fold)]
         )
 
-    found = iter(design.run(score, list(product(folds, tables)), "Folds"))
-    scores = [np.array([next(found) for _ in tables]) for _ in folds]
+    found = design.run(score, list(product(folds, tables)), "Folds")
+    scores = [np.array([found.pop(0) for _ in tables]) for _ in folds]
     merits = judge_rules(scores, shape, design, is_judged)
     return Trial(families, tables, design, is_judged, scores, merits)
 

@@ -164,12 +164,13 @@ class BlendedClassifier(BatchedClassifier):
     def _scores(self, X: ArrayLike, batch: ArrayLike | None = None) -> Array:
         parts = read_new_parts(self, X, batch)
         rows, places = parts.wide, wide_features(self)
-        with naming_columns(rows, X, places), own_threads(0):
+        with naming_columns(rows, X, places):
             if hasattr(self, "selected_features_"):
                 if not np.isfinite(rows.project(np.ones(rows.shape[1]))).all():
                     rows.check_finite(allow_nan=True)
                 rows = rows.take(places.searchsorted(self.selected_features_), COLUMNS)
-            scores = self.blend_.scores(rows, parts.batches)
+            with own_threads(0):
+                scores = self.blend_.scores(rows, parts.batches)
         if parts.covariates:
             coded = wrap(self.covariate_coding_.code(parts.covariates))
             scores += self.covariate_blend_.scores(coded, parts.batches)
