@@ -3,14 +3,11 @@
 from ._blocks import Pieces
 from ._columns import (
     column_places,
-    fill_gaps,
     frame_labels,
-    is_filled,
     match_batches,
     read_column,
     select_columns,
     take_columns,
-    with_gaps,
 )
 from ._folds import Folds, make_folds, shuffled_tests
 from ._labels import Labels
@@ -22,7 +19,13 @@ from ._matrix import (
     check_square_side,
     widen,
 )
-from ._parts import Parts, read_new_parts, read_training_parts, wide_features
+from ._parts import (
+    Parts,
+    StepOutput,
+    read_new_parts,
+    read_training_parts,
+    wide_features,
+)
 from ._ranks import N_KNOTS, least_and_median, quantile_knots, rank_codes
 from ._read import (
     column_labels,

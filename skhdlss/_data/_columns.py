@@ -14,32 +14,6 @@ from .._utils import Array
 _LARGEST_EXACT = 2**53
 
 
-class FilledArray(np.ndarray):
-    """A table whose absent columns were filled in, for models that take no gaps.
-
-    The others call `with_gaps`. A slice or any other result is an ordinary table.
-    """
-
-    is_gap: Array | None = None
-
-
-def fill_gaps(values: Array, fills: Array) -> FilledArray:
-    """Fill the gaps with a value for each column, and remember where they were."""
-    filled = np.where(is_gap := np.isnan(values), fills, values).view(FilledArray)
-    filled.is_gap = is_gap
-    return filled
-
-
-def is_filled(X: Any) -> bool:
-    """Say whether X comes straight from `fill_gaps`."""
-    return isinstance(X, FilledArray) and X.is_gap is not None
-
-
-def with_gaps(X: Any) -> Any:
-    """Undo `fill_gaps` in a copy, if X comes straight from it."""
-    return np.where(X.is_gap, np.nan, X) if is_filled(X) else X
-
-
 def frame_labels(X: Any) -> list[Any] | None:
     """Return the column labels of a pandas, polars or PyArrow table, or else None."""
     labels = getattr(X, "column_names" if _is_arrow(X) else "columns", None)

@@ -1,12 +1,12 @@
 """Split X into its measurements, any covariates, and each row's batch."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array
-from ._columns import column_places, match_batches, take_columns, with_gaps
+from ._columns import column_places, match_batches, take_columns
 from ._matrix import Matrix
 from ._read import (
     check_columns,
@@ -16,6 +16,24 @@ from ._read import (
     record_columns,
 )
 from ._sample import encode_labels
+
+
+class StepOutput(np.ndarray):
+    """What one of our steps returns: a table, with notes for the next of our models.
+
+    Other models ignore them, and a slice or any other result has none.
+    """
+
+    is_gap: Array | None = None  # What was filled in, for models that take no gaps.
+    batch: Any = None  # What the step's `batch_column` held.
+
+    def __new__(cls, values: Array, is_gap: Any = None, batch: Any = None) -> Self:
+        output = np.asarray(values).view(cls)
+        output.is_gap, output.batch = is_gap, batch
+        return output
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (np.asarray(self), self.is_gap, self.batch)
 
 
 class Parts(NamedTuple):
@@ -60,7 +78,9 @@ def read_training_parts(model: Any, X: Any, y: Any, batch: Any) -> Parts:
 def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
     """Check X against the columns that `fit` saw, and split it in the same way."""
     check_is_fitted(model)
-    X, places = with_gaps(X), getattr(model, "covariate_features_", np.empty(0))
+    if isinstance(X, StepOutput) and X.is_gap is not None:
+        X = StepOutput(np.where(X.is_gap, np.nan, X), batch=X.batch)
+    places = getattr(model, "covariate_features_", np.empty(0))
     if len(model.batch_feature_) + len(places):
         check_columns(model, X)
         wide = read_columns(X, wide_features(model), model)
@@ -80,4 +100,6 @@ def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
 def _batch(model: Any, X: Any, batch: Any) -> Any:
     if (columns := take_columns(X, model.batch_feature_)) and batch is not None:
         raise ValueError("Pass `batch` or set `batch_column`, but not both.")
+    if batch is None and isinstance(X, StepOutput):
+        batch = X.batch
     return columns[0] if columns else batch

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data import (
+    StepOutput,
     column_labels,
-    fill_gaps,
     fitted_labels,
     frame_labels,
     read_matrix,
@@ -133,7 +133,8 @@ class AlignFeatures(DenseStep):
             aligned[:, is_present] = values
         if fill is not None or is_present.all() or aligned.dtype == object:
             return aligned
-        return fill_gaps(aligned, np.where(is_present, np.nan, self.means_))
+        is_gap = np.broadcast_to(~is_present, aligned.shape)
+        return StepOutput(np.where(is_gap, self.means_, aligned), is_gap)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the output columns: the training labels, as strings."""

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from .._data import (
     Parts,
+    StepOutput,
     encode_labels,
-    fill_gaps,
-    is_filled,
     match_batches,
     read_classes,
     read_new_parts,
@@ -52,7 +51,8 @@ class BatchAdjuster(DenseStep):
         "location_scale", and the largest batch for "dwd".
     batch_column : label or int, default=None
         The column of X that holds each row's batch, in place of the argument `batch`.
-        It needs no metadata routing, and is dropped from the output.
+        It needs no metadata routing, and is dropped from the output. A blend or a
+        :class:`~skhdlss.NoveltyDetector` that comes next still gets the batches.
 
     Attributes
     ----------
@@ -175,14 +175,19 @@ class BatchAdjuster(DenseStep):
         """
         parts, rules = read_new_parts(self, X, batch), dict[bytes, Any]()
         values = self._load(parts.wide)
+        is_filled = isinstance(X, StepOutput) and X.is_gap is not None
         if parts.batch is None and not len(self.batches_):
-            return np.array(X if is_filled(X) else values)
+            return np.array(X if is_filled else values)
         batches, adjusted = self._split(parts), self._adjust_seen(values, parts.batches)
         for rows in batches.values():
             if parts.batches[rows[0]] < 0:
                 adjusted[rows] = NewBatch(values[rows], self, rules).adjusted()
-        fills = Floors(self.floors_, self.floor_shares_).stand_ins(self.means_)
-        return fill_gaps(adjusted, fills) if is_filled(X) else adjusted
+        is_gap, batch = None, parts.batch if len(self.batch_feature_) else None
+        if is_filled:
+            fills = Floors(self.floors_, self.floor_shares_).stand_ins(self.means_)
+            adjusted = np.where(is_gap := np.isnan(adjusted), fills, adjusted)
+        has_notes = is_filled or batch is not None
+        return StepOutput(adjusted, is_gap, batch) if has_notes else adjusted
 
     def fit_transform(
         self, X: ArrayLike, y: Any = None, batch: Any = None, groups: Any = None

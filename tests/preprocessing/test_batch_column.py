@@ -1,11 +1,14 @@
 """A batch that is a column of X needs no metadata routing."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import (
     GridSearchCV,
@@ -15,10 +18,11 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
-from skhdlss import DWD, AutoDiscriminant
+from skhdlss import DWD, AutoDiscriminant, NoveltyDetector, SignatureClassifier
 from skhdlss.inspection import compare_classifiers
 from skhdlss.preprocessing import AlignFeatures, BatchAdjuster
 from tests.helpers import assert_close, classes
+from tests.populations import leaning_batches
 
 X, y = classes([45, 45], 100, signal=0.7)
 BATCH = np.arange(90) % 6
@@ -83,3 +87,25 @@ def test_cross_validation_adjusts_seen_batches_and_held_out_ones():
         MODEL, FRAME, y, groups=BATCH // 2, cv=LeaveOneGroupOut()
     )
     assert result.table["balanced_accuracy"].item() > 0.85
+
+
+@pytest.mark.parametrize(
+    "kind", [AutoDiscriminant, SignatureClassifier, NoveltyDetector]
+)
+def test_the_next_model_gets_the_batches_as_it_does_by_routing(kind):
+    X, y, batch = leaning_batches(np.random.default_rng(0))
+    X, batch[200:] = X[:, :300], 2  # The last rows are a new batch.
+    with config_context(enable_metadata_routing=True):
+        routed = make_pipeline(BatchAdjuster(), kind())
+        routed.fit(X[:60], y[:60], batch=batch[:60])
+        expected = routed.decision_function(X[60:], batch=batch[60:])
+    table = np.c_[batch, X]
+    model = make_pipeline(BatchAdjuster(batch_column=0), kind()).fit(table[:60], y[:60])
+    assert_close(model.decision_function(table[60:]), expected)
+
+
+def test_the_batches_outlast_a_cache_and_not_a_reordering():
+    adjusted = BatchAdjuster(batch_column="site").fit_transform(FRAME, y)
+    cached = pickle.loads(pickle.dumps(adjusted))
+    assert AutoDiscriminant().fit(cached, y).batches_.tolist() == list("abcdef")
+    assert not AutoDiscriminant().fit(adjusted[::-1], y[::-1]).batches_.size
