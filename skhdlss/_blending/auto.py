@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
+from operator import call
 
 import numpy as np
 
@@ -41,19 +43,26 @@ def fit_auto(
     pools = {view: table.take(table.pool(count)) for view, table in tables.items()}
     tables = {view: table.without_folds() for view, table in tables.items()}
     caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
-    grams = {}
-    if n_rows <= n_columns:  # The folds share each view's inner products.
-        grams = {view: table.rows.gram(caps[view]) for view, table in tables.items()}
+    is_wide = n_rows <= n_columns
+
+    @cache
+    def gram(view: str) -> Array | None:
+        return tables[view].rows.gram(caps[view]) if is_wide else None
 
     @cache
     def weightings(view: str, fold: int) -> list[tuple[Array, Array]]:
         return _weightings(pools[view], count, caps[view], design, fold)
 
+    # Fill both caches. Threads do best with a long product beside the many short steps.
+    folds = range(len(design.targets))
+    calls = [[(gram, view), *((weightings, view, k) for k in folds)] for view in tables]
+    design.run(call, list(chain(*calls)), "Weights")
+
     def families(view: str, fold: int) -> Iterator[Family]:
         targets, pool, cap = design.targets[fold], pools[view], caps[view]
-        problem = ridge_problem(tables[view].rows, targets, grams.get(view))
+        problem = ridge_problem(tables[view].rows, targets, gram(view))
         yield Family(problem, slice(None), None if cap is None else cap**2, RIDGES)
-        if len(pool.columns) < n_columns or grams:
+        if len(pool.columns) < n_columns or is_wide:
             problem = ridge_problem(pool.rows, targets)
         for places, weights in weightings(view, fold):
             yield Family(problem.take(places), pool.columns[places], weights, RIDGES)
