@@ -9,7 +9,7 @@ from .._utils import import_extra
 from ..inspection import ComparisonResult, compare_classifiers
 from ._display import Display
 from ._names import fit_names, place_legend, wrapped
-from ._style import GUIDE_COLOR, plain, series_style
+from ._style import GUIDE_COLOR, series_style
 
 _TITLES = {
     "balanced_accuracy": "Balanced accuracy",
@@ -116,10 +116,9 @@ class ComparisonDisplay(Display):
         self._make_panels(ax, len(metrics))
         self.errorbars_: dict[tuple[Any, ...], Any] = {}
         lines = _lines(table, None if differences else result.by_group, result.scope)
-        names = [plain(wrapped(line.name)) for line in lines.values()]
+        names = [wrapped(line.name) for line in lines.values()]
         # The panels of our own figure wrap into rows, and each row needs the names.
-        first: Any = self.ax_
-        n_abreast = first.get_gridspec().ncols if ax is None else len(metrics)
+        n_abreast = self.ax_.get_gridspec().ncols if ax is None else len(metrics)
         for number, (panel, metric) in enumerate(zip(self.axes_, metrics, strict=True)):
             columns = [metric, f"{metric}_low", f"{metric}_high"]
             for place, ((model, *group), line) in enumerate(lines.items()):
@@ -140,17 +139,15 @@ class ComparisonDisplay(Display):
             panel.locator_params(axis="x", nbins=5)
             panel.grid(axis="y", alpha=0.3)
         if ax is None:
-            fit_names(first.figure, names, 2.7 * n_abreast, pitch=0.3)
-            n_rows = first.get_gridspec().nrows
-            first.figure.set_figheight(n_rows * first.figure.get_figheight())
+            fit_names(self.axes_, 2.7 * n_abreast, pitch=0.3, least=2.6)
         base = "the best" if result.reference is None else result.reference
         key, used = import_extra("matplotlib.lines").Line2D, sorted(verdicts)
         handles = [key([], [], **series_style(verdict)) for verdict in used]
         labels = [_VERDICTS[verdict].format(base) for verdict in used]
         labels[0] = "Best" if result.reference is None else labels[0]
         self.legend_ = place_legend(self.ax_, handles, labels, ax is None)
-        self.legend_.set_title(f"{100 * result.confidence:g}% intervals")
-        self.legend_.get_title().set_fontsize("small")
+        title = f"{100 * result.confidence:g}% intervals"
+        self.legend_.set_title(title, {"size": "small"})
         return self
 
 
@@ -177,4 +174,4 @@ def _title(metric: str) -> str:
     """Name a figure, or a class's sensitivity or specificity."""
     name, _, label = metric.partition("_")
     text = f"{name.capitalize()} for {label}" if label else name.capitalize()
-    return plain(wrapped(_TITLES.get(metric, text)))
+    return wrapped(_TITLES.get(metric, text))

@@ -11,7 +11,7 @@ from ..inspection import GeometryReport, diagnose_geometry
 from ..theory import limit_angle
 from ._display import Display
 from ._names import wrapped
-from ._style import GUIDE_COLOR, PALETTE, add_legend, histogram
+from ._style import GUIDE_COLOR, PALETTE, histogram
 
 _ALL_PANELS = ("distances", "spectrum", "angle")
 # Below the axes a legend hides nothing, but only a new figure has room there.
@@ -86,10 +86,9 @@ class GeometryDisplay(Display):
             title, entries = _DRAWERS[str(name)](panel, self.report)
             panel.set_title(title, fontsize="medium")
             labels, place = list(map(wrapped, entries)), _BELOW if ax is None else {}
-            add_legend(panel, list(entries.values()), labels, **place)
+            panel.legend(list(entries.values()), labels, fontsize="small", **place)
         if ax is None:
-            figure: Any = self.figure_
-            figure.set_figheight(figure.get_figheight() + 1)
+            self.figure_.set_figheight(self.figure_.get_figheight() + 1)
         return self
 
 

@@ -173,7 +173,7 @@ class ProjectionDisplay(Display):
             if len(classes) == 2:
                 panel.axvline(0, color=GUIDE_COLOR, linestyle="--", linewidth=1)
             elif not is_single:
-                panel.set_title(plain(wrapped(classes[number])), fontsize="medium")
+                panel.set_title(wrapped(classes[number]), fontsize="medium")
         line = import_extra("matplotlib.lines").Line2D
         handles = [line([], [], **{"linestyle": ""} | style) for _, style in entries]
         names = [name for name, _ in entries]

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from .._utils import Axes, DataFrame, check_count, import_extra
 from ..inspection import rank_features
 from ._display import Display
-from ._names import CHARACTER_WIDTH, LINE_HEIGHT, longest_line, place_legend, wrapped
-from ._style import GUIDE_COLOR, PALETTE, plain
+from ._names import fit_names, list_shares, place_legend, wrapped
+from ._style import GUIDE_COLOR, PALETTE
 
 
 class FeatureRankingDisplay(Display):
@@ -107,9 +107,10 @@ class FeatureRankingDisplay(Display):
         for panel, (label, table) in zip(self.axes_, tables.items(), strict=True):
             self.bars_.append(_draw_table(panel, table, top_k))
             if label is not None:
-                panel.set_title(plain(wrapped(label)), fontsize="medium")
+                panel.set_title(wrapped(label), fontsize="medium")
         if ax is None:
-            _fit_figure(self.axes_)
+            width = 4.8 if len(tables) == 1 else 3.8 * self.ax_.get_gridspec().ncols
+            fit_names(self.axes_, width, pitch=0.2, least=3.2)
         patch = import_extra("matplotlib.patches").Patch
         handles = [patch(color=color) for color in PALETTE[:2]]
         names = _meanings(ranking.attrs.get("classes", ()))
@@ -128,26 +129,12 @@ def _draw_table(ax: Axes, table: DataFrame, top_k: int | None) -> Any:
     places, effects = np.arange(len(table)), table["weight_per_sd"].to_numpy()
     bars = ax.barh(places, effects, color=[PALETTE[int(each > 0)] for each in effects])
     ax.axvline(0, color=GUIDE_COLOR, linewidth=0.8)
-    names = [plain(wrapped(name)) for name in table.index]
+    names = [wrapped(name) for name in table.index]
     ax.set_yticks(places, names, fontsize="small")
     ax.set(xlabel="Weight per standard deviation", ylim=(len(table) - 0.4, -0.6))
     ax.locator_params(axis="x", nbins=5)
     ax.ticklabel_format(axis="x", scilimits=(-3, 4))
     if "top_k_frequency" in table:
-        side = ax.secondary_yaxis("right")
-        shares = [f"{share:.0%}" for share in table["top_k_frequency"]]
-        side.set_yticks(places, shares, fontsize="small")
-        side.tick_params(length=0)
-        side.set_ylabel(f"Subsamples with it in the top {top_k or 'k'}")
+        title = f"Subsamples with it in the top {top_k or 'k'}"
+        list_shares(ax, table["top_k_frequency"], title)
     return bars
-
-
-def _fit_figure(panels: list[Any]) -> None:
-    """Size a new figure so that the names neither overlap nor squeeze the bars."""
-    names = [label.get_text() for ax in panels for label in ax.get_yticklabels()]
-    n_bars = max(len(ax.get_yticks()) for ax in panels)
-    pitch = LINE_HEIGHT * max(name.count("\n") + 1 for name in names) + 0.03
-    width = (4.8 if len(panels) == 1 else 3.8) + CHARACTER_WIDTH * longest_line(names)
-    n_rows, n_columns = panels[0].get_gridspec().get_geometry()
-    height = max(3.2, 1.2 + pitch * n_bars)
-    panels[0].figure.set_size_inches(n_columns * width, n_rows * height)

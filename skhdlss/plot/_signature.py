@@ -11,8 +11,8 @@ from .._data import encode_labels, take_columns, wrap
 from .._models import final_rule, rule_input
 from .._utils import Array
 from ._display import Display
-from ._names import fit_names, wrapped
-from ._style import GUIDE_COLOR, PALETTE, plain, series_style
+from ._names import fit_names, list_shares, wrapped
+from ._style import GUIDE_COLOR, PALETTE, series_style
 
 # Past this many features, names would overlap at any size that a page can hold.
 _MOST_NAMES = 100
@@ -133,21 +133,13 @@ class SignatureDisplay(Display):
         self._draw_heat_map(heat, order)
         named = order if len(order) <= _MOST_NAMES else order[:0]
         notes = np.where(is_reference, " (reference)", "")
-        names = [plain(wrapped(f"{self.names[row]}{notes[row]}")) for row in named]
+        names = [wrapped(f"{self.names[row]}{notes[row]}") for row in named]
         heat.set_yticks(range(len(named)), names, fontsize="small")
-        side = heat.secondary_yaxis("right")
-        shares = [
-            "" if np.isnan(each) else f"{each:.0%}" for each in self.fold_shares[named]
-        ]
-        side.set_yticks(range(len(named)), shares, fontsize="small")
-        side.tick_params(length=0)
-        side.set_ylabel("Folds that chose it")
+        list_shares(heat, self.fold_shares[named], "Folds that chose it")
         if ax is None:
             ratio = 1 if self.values is None else 2
-            grid: Any = heat.get_gridspec()
-            grid.set_width_ratios([1, ratio])
-            rows = [*names, *[""] * (14 - len(names))]
-            fit_names(self.figure_, rows, 6.5 + 2 * ratio, pitch=0.18)
+            heat.get_gridspec().set_width_ratios([1, ratio])
+            fit_names([heat], 6.5 + 2 * ratio, pitch=0.18, least=3.8)
         return self
 
     def _draw_curve(self, ax: Any) -> None:
@@ -183,7 +175,7 @@ class SignatureDisplay(Display):
         ax.set_facecolor(GUIDE_COLOR)  # It shows through the gaps.
         ends = np.cumsum(counts) - 0.5
         ax.vlines(ends[:-1], *ax.get_ylim(), "black", linewidth=0.8)
-        labels = [plain(wrapped(label)) for label in classes.tolist()]
+        labels = [wrapped(label) for label in classes.tolist()]
         ax.set_xticks(
             ends - counts / 2, labels, rotation=30, ha="right", rotation_mode="anchor"
         )

@@ -1,6 +1,5 @@
 """The colours, labels, axes and histograms that the displays share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,17 +27,7 @@ def plain(label: object) -> str:
     return str(label).replace("$", r"\$")
 
 
-def add_legend(
-    ax: Any, handles: Sequence[Any], labels: Sequence[object], **options: Any
-) -> Any:
-    """Add a legend to axes or a figure, with plain labels that may start with "_"."""
-    legend = ax.legend(handles, [""] * len(labels), fontsize="small", **options)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(plain(label))
-    return legend
-
-
-def get_panels(axes: Any, n_panels: int) -> list[Axes]:
+def get_panels(axes: Any, n_panels: int) -> list[Any]:
     """Return the given axes as a list, or a new figure's, at most three abreast."""
     if axes is not None:
         panels = list(np.ravel(axes))

@@ -10,7 +10,7 @@ from .._utils import DataFrame, import_extra
 from ..inspection import rank_features
 from ._display import Display
 from ._names import wrapped
-from ._style import GUIDE_COLOR, PALETTE, plain
+from ._style import GUIDE_COLOR, PALETTE
 
 
 class WeightDisplay(Display):
@@ -81,7 +81,7 @@ class WeightDisplay(Display):
         for panel, (label, curve) in zip(self.axes_, weights.items(), strict=True):
             panel.axhline(0, color=GUIDE_COLOR, linewidth=0.8)
             self.lines_ += panel.plot(curve, PALETTE[0], linewidth=1)
-            panel.set(title=f"Towards {plain(wrapped(label))}", ylabel="Weight per SD")
+            panel.set(title=f"Towards {wrapped(label)}", ylabel="Weight per SD")
             panel.xaxis.set_inverted(not weights.index.is_monotonic_increasing)
         self.axes_[-1].set_xlabel(title)
         return self
