@@ -28,8 +28,6 @@ _CANDIDATES, _CAREFUL_FROM, _KEPT = 1000, 160, 2 / 3
 _RIDGES = np.array([1e-5, 1e-3, 0.03, 0.3, 3])
 # Even the least relevant of the chosen columns has a little weight.
 _LEAST_RELEVANCE = 1e-6
-# This share of the typical deviation is added to that of each rank, as some are rare.
-_SCALE_FLOOR = 0.1
 # A normalised signature gives one column in five to references, but no more than four.
 _REFERENCE_SHARE, _MOST_REFERENCES = 0.2, 4
 
@@ -215,9 +213,5 @@ def _weights(
 ) -> Array:
     """Return a power of each column's relevance, over its variance if asked."""
     relevance = table.relevance[fold, columns].astype(float).clip(_LEAST_RELEVANCE)
-    scales = table.deviations[fold, columns]
-    if not standardise:
-        return relevance**power
-    if not table.view.has_units:
-        scales = scales + _SCALE_FLOOR * np.sqrt(np.mean(scales**2))
+    scales = table.deviations[fold, columns] if standardise else np.ones(1)
     return relevance**power / np.where(scales > 0, scales, np.inf) ** 2
