@@ -74,6 +74,17 @@ def test_gaps_under_a_limit_of_detection_are_low_values():
     assert 0.25 < model.predict_proba(block)[:, 1].mean() < 0.75
 
 
+def test_gaps_that_are_no_commoner_in_weak_columns_get_the_median():
+    X, y = classes([40, 41], 300, signal=0.3)
+    X = holed(X + np.linspace(0, 4, 300))
+    medians = np.nanquantile(X, 0.5, axis=0, method="lower")
+    gappy, filled = (
+        AutoDiscriminant(ranks=False).fit(each, y)
+        for each in (X, np.where(np.isnan(X), medians, X))
+    )
+    assert_close(gappy.coef_, filled.coef_)
+
+
 def test_gaps_at_random_cost_little():
     X, y = classes([130, 130], 1000, signal=0.25)
     clean, gappy = (

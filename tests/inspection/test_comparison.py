@@ -182,6 +182,16 @@ def test_studies_that_disagree_widen_the_interval_of_their_mean():
     assert widths[1] > 2 * widths[0]
 
 
+def test_the_accuracy_of_a_guess_is_covered_though_studies_lean_to_classes():
+    # Each study is rich in the class that the others lack, so the majority is wrong.
+    study = np.arange(400) // 100
+    y = 1 * (np.arange(400) % 100 < np.array([20, 20, 80, 80])[study])
+    X = np.random.default_rng(0).normal(size=(400, 1))
+    table = compare(DummyClassifier(), X, y, groups=study, scoring="accuracy").table
+    assert table["accuracy"].item() == pytest.approx(0.2)
+    assert table["accuracy_high"].item() > 0.5
+
+
 def test_pairs_are_not_taken_for_studies_and_no_split_is_fitted_twice():
     X, y = classes([16], 50)[0], np.arange(16) % 2
     result = compare(MeanDifference(), X, y, groups=np.arange(16) // 2)

@@ -195,3 +195,13 @@ def test_errors_name_their_cause(wide, changes, message):
     arguments = {"fitted": Given(), "X": wide[0], "y": wide[1]} | changes
     with pytest.raises(ValueError, match=message):
         evaluate_classifiers(**arguments)
+
+
+@pytest.mark.simulation
+def test_the_average_precision_of_a_guess_is_covered_in_small_samples():
+    rng, y, covered = np.random.default_rng(0), 1 * (np.arange(20) % 5 == 0), []
+    for _ in range(400):
+        X = rng.normal(size=(20, 1))
+        table = evaluate_classifiers(Given(), X, y, scoring="average_precision").table
+        covered.append(table.iloc[0, 1] <= y.mean() <= table.iloc[0, 2])
+    assert np.mean(covered) >= 0.9

@@ -408,3 +408,34 @@ def test_errors_name_their_cause(study, options, changes, message):
     arguments = dict(zip(["X", "y", "batch"], study, strict=True)) | changes
     with pytest.raises(ValueError, match=message):
         BatchAdjuster(**options).fit(**arguments)
+
+
+def share_adjusted(reference, new):
+    adjuster = BatchAdjuster().fit(reference, batch=[0] * len(reference))
+    return adjuster.batch_table(new, [1] * len(new))["adjusted"].item()
+
+
+def test_a_batch_that_differs_only_in_scale_is_adjusted():
+    reference, new = np.random.default_rng(0).normal(size=(2, 40, 500))
+    assert share_adjusted(reference, new) < 0.01
+    assert share_adjusted(reference, 2 * new) == 1
+
+
+def test_strong_factors_do_not_hide_a_shift_in_the_other_directions():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 2)) @ rng.normal(0, 5, (2, 500))
+    X += rng.normal(size=X.shape)
+    assert share_adjusted(X[:40], X[40:]) < 0.01
+    assert share_adjusted(X[:40], X[40:] + rng.normal(size=500)) == 1
+
+
+def test_the_mix_is_found_where_the_classes_lie_closer_than_in_training():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    new_y, signal, found = 1 * (np.arange(200) % 5 > 0), rng.normal(size=300), []
+    X = rng.normal(size=(60, 300)) + np.outer(y - 0.5, signal)
+    adjuster = BatchAdjuster().fit(X, y, batch=[0] * 60)
+    for _ in range(5):
+        new = rng.normal(size=(200, 300)) + np.outer(new_y - 0.5, 0.5 * signal)
+        table = adjuster.batch_table(new + 3 * rng.normal(size=300), [1] * 200)
+        found.append(table["share of 1"].item())
+    assert np.mean(found) == pytest.approx(0.8, abs=0.05)
