@@ -199,9 +199,9 @@ def test_errors_name_their_cause(wide, changes, message):
 
 @pytest.mark.simulation
 def test_the_average_precision_of_a_guess_is_covered_in_small_samples():
-    rng, y, covered = np.random.default_rng(0), 1 * (np.arange(20) % 5 == 0), []
+    rng, y, covered = np.random.default_rng(0), np.arange(20) % 2, []
     for _ in range(400):
         X = rng.normal(size=(20, 1))
         table = evaluate_classifiers(Given(), X, y, scoring="average_precision").table
         covered.append(table.iloc[0, 1] <= y.mean() <= table.iloc[0, 2])
-    assert np.mean(covered) >= 0.9
+    assert np.mean(covered) >= 0.94

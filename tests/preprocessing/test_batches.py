@@ -418,7 +418,7 @@ def share_adjusted(reference, new):
 def test_a_batch_that_differs_only_in_scale_is_adjusted():
     reference, new = np.random.default_rng(0).normal(size=(2, 40, 500))
     assert share_adjusted(reference, new) < 0.01
-    assert share_adjusted(reference, 2 * new) == 1
+    assert share_adjusted(reference, 1.3 * new) == 1
 
 
 def test_strong_factors_do_not_hide_a_shift_in_the_other_directions():
@@ -435,7 +435,7 @@ def test_the_mix_is_found_where_the_classes_lie_closer_than_in_training():
     X = rng.normal(size=(60, 300)) + np.outer(y - 0.5, signal)
     adjuster = BatchAdjuster().fit(X, y, batch=[0] * 60)
     for _ in range(5):
-        new = rng.normal(size=(200, 300)) + np.outer(new_y - 0.5, 0.5 * signal)
+        new = rng.normal(size=(200, 300)) + np.outer(new_y - 0.5, 0.3 * signal)
         table = adjuster.batch_table(new + 3 * rng.normal(size=300), [1] * 200)
         found.append(table["share of 1"].item())
     assert np.mean(found) == pytest.approx(0.8, abs=0.05)
