@@ -108,11 +108,9 @@ def recipes_on(n_batches, lean, signal, seed):
     found = [*error_and_loss(y[60:], model.predict_proba(X[60:], batch=batch[60:]))]
     found.append(np.mean((model[-1].held_out_scores_ > 0) == y[:60]))
     dwd = make_pipeline(BatchAdjuster(batch_column=0), DWD())
-    blend, X = make_pipeline(dwd[0], AutoDiscriminant()), np.c_[batch, X]
-    folds = StratifiedKFold(shuffle=True, random_state=0)
-    for model in blend, CalibratedClassifierCV(dwd, cv=folds):
-        model = clone(model).fit(X[:60], y[:60])
-        found += error_and_loss(y[60:], model.predict_proba(X[60:]))
+    X, folds = np.c_[batch, X], StratifiedKFold(shuffle=True, random_state=0)
+    model = CalibratedClassifierCV(dwd, cv=folds).fit(X[:60], y[:60])
+    found += error_and_loss(y[60:], model.predict_proba(X[60:]))
     return found
 
 
@@ -126,7 +124,7 @@ def recipes():
         for kind, lean in (("leaning", 0.8), ("balanced", 0.5))
         for count in (2, 6, 12)
     }
-    names = "routed to both", "adjuster's column", "calibrated DWD"
+    names = "AutoDiscriminant", "calibrated DWD"
     columns = [(name, measure) for name in names for measure in ("error %", "loss")]
     columns.insert(2, (names[0], "held out"))
     table = pd.DataFrame(lines, pd.MultiIndex.from_tuples(columns)).T

@@ -98,7 +98,8 @@ def options():
         cases = [("intercept_rule", "held_out", 1.2)]
         if kind in (MeanDifference, HardMarginSVM):
             cases.append(("intercept_rule", "corrected", 1.2))
-        for value, goal in (200, 2), (10_000, 3), ("higher_criticism", 2), ("bound", 5):
+        goals = {200: 2, 10_000: 3 if kind is FactorModelLDA else 2}
+        for value, goal in (goals | {"higher_criticism": 2, "bound": 5}).items():
             cases.append(("selection", value, goal if is_lda else None))
         for key, value, goal in cases:
             label = f"{kind.__name__} {value}"

@@ -34,8 +34,7 @@ def as_genotypes(X):
 
 def goal_for(X, goal=1):
     """Return none for float32, which the peers compute in half our precision."""
-    dtype = getattr(X, "dtype", None)
-    return None if dtype == np.float32 else 1.5 if dtype == np.uint8 else goal
+    return None if getattr(X, "dtype", None) == np.float32 else goal
 
 
 def dense():
@@ -50,7 +49,9 @@ def dense():
         X, y = make_data(n_rows, n_columns, 10)
         for label, table in ("float32", np.float32(X)), ("uint8", as_genotypes(X)):
             for kind in MeanDifference, MaximalDataPiling, NaiveBayesLDA:
-                peer, goal = COUNTERPARTS[kind], goal_for(table)
+                # Turning bytes into float64 takes much of so quick a fit.
+                is_quick = n_rows == 200 and kind is not MaximalDataPiling
+                peer, goal = COUNTERPARTS[kind], goal_for(table, 1.5 if is_quick else 1)
                 fits(f"{kind.__name__} {label}", kind(), peer, table, y, goal)
 
 

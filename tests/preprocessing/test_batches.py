@@ -430,12 +430,12 @@ def test_strong_factors_do_not_hide_a_shift_in_the_other_directions():
 
 
 def test_the_mix_is_found_where_the_classes_lie_closer_than_in_training():
-    rng, y = np.random.default_rng(0), np.arange(60) % 2
-    new_y, signal, found = 1 * (np.arange(200) % 5 > 0), rng.normal(size=300), []
-    X = rng.normal(size=(60, 300)) + np.outer(y - 0.5, signal)
-    adjuster = BatchAdjuster().fit(X, y, batch=[0] * 60)
-    for _ in range(5):
-        new = rng.normal(size=(200, 300)) + np.outer(new_y - 0.5, 0.3 * signal)
+    rng, y, errors = np.random.default_rng(0), np.arange(60) % 2, []
+    new_y = 1 * (np.arange(200) % 5 > 0)
+    for signal in rng.normal(size=(10, 300)):
+        X = rng.normal(size=(60, 300)) + np.outer(y - 0.5, signal)
+        new = rng.normal(size=(200, 300)) + np.outer(new_y - 0.5, signal / 4)
+        adjuster = BatchAdjuster().fit(X, y, batch=[0] * 60)
         table = adjuster.batch_table(new + 3 * rng.normal(size=300), [1] * 200)
-        found.append(table["share of 1"].item())
-    assert np.mean(found) == pytest.approx(0.8, abs=0.05)
+        errors.append(abs(table["share of 1"].item() - new_y.mean()))
+    assert np.mean(errors) < 0.12
