@@ -17,6 +17,7 @@ from ._data import (
     Matrix,
     Pieces,
     check_square_side,
+    encode_labels,
     read_new_parts,
     read_sample,
     read_training_parts,
@@ -224,7 +225,9 @@ class NoveltyDetector(BaseEstimator):
         """
         matrix, _, batch, seen, batches = read_new_parts(self, X, batch)
         matrix.check_finite(allow_nan=True)
-        if batch is None and len(seen) > 1:
+        if batch is not None:
+            encode_labels(batch, "batch", len(batches))  # This refuses a gap.
+        elif len(seen) > 1:
             raise ValueError(
                 "NoveltyDetector was fitted with `batch`, and without it every row "
                 "would seem strange. Pass `batch`, or set `batch_column`."

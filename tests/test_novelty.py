@@ -225,3 +225,10 @@ def test_a_tumour_of_a_new_kind_is_found(real):
 def test_errors_name_their_cause(wide, changes, message):
     with pytest.raises(ValueError, match=message):
         NoveltyDetector().fit(**{"X": wide[0], "y": wide[1]} | changes)
+
+
+def test_a_row_without_its_batch_is_refused_and_not_flagged(wide):
+    batch = np.arange(len(wide[1])) % 2
+    detector = NoveltyDetector(alpha=0.2).fit(*wide, batch=batch)
+    with pytest.raises(ValueError, match="`batch` contains NaN"):
+        detector.predict(wide[0], np.where(batch, np.nan, 0))
