@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._classifiers import shared_docs
-from ._data import is_lazy, read_matrix, read_new_matrix, read_sample, record_columns
+from ._data import is_lazy, read_new_matrix, read_sample, read_training_matrix
 from ._fitting import FactorDiscriminant, Plan, Problem
 from ._utils import Array, check_parameter
 
@@ -42,8 +42,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         self
             The fitted selector.
         """
-        plan, matrix = self._plan(), read_matrix(X, self)
-        record_columns(self, X, y)
+        plan, matrix = self._plan(), read_training_matrix(self, X, y)
         if plan.selection == "bound":
             plan.check_size(matrix.shape)
         sample = read_sample(matrix, y, sample_weight, None)

@@ -243,3 +243,12 @@ def test_the_multiprocessing_back_end_runs(wide):
         assert_close(
             diproperm(DWD(), *wide, n_jobs=2, **options).null_distribution, expected
         )
+
+
+def test_a_table_that_cannot_be_read_leaves_the_earlier_fit():
+    X, y = np.random.default_rng(0).normal(size=(20, 50)), np.arange(20) % 2
+    model = DWD().fit(X, y)
+    scores = model.decision_function(X)
+    with pytest.raises(ValueError, match="2D array"):
+        model.fit(X[:, 0], y)
+    assert np.array_equal(model.decision_function(X), scores)

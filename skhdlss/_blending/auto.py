@@ -1,9 +1,8 @@
 """The rules of `AutoDiscriminant`: a ridge path for each view and weighting."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import chain
-from operator import call
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -45,26 +44,23 @@ def fit_auto(
     caps = {view: _caps(table.deviations[0]) for view, table in tables.items()}
     is_wide = n_rows <= n_columns
 
-    @cache
-    def gram(view: str) -> Array | None:
-        return tables[view].rows.gram(caps[view]) if is_wide else None
-
-    @cache
-    def weightings(view: str, fold: int) -> list[tuple[Array, Array]]:
+    def prepare_rules(view: str, fold: int | None) -> Any:
+        """Return a fold's weightings, or with no fold the view's Gram matrix."""
+        if fold is None:
+            return tables[view].rows.gram(caps[view]) if is_wide else None
         return _weightings(pools[view], count, caps[view], design, fold)
 
-    # Fill both caches. Threads do best with a long product beside the many short steps.
-    folds = range(len(design.targets))
-    calls = [[(gram, view), *((weightings, view, k) for k in folds)] for view in tables]
-    design.run(call, list(chain(*calls)), "Weights")
+    # Threads share this work best if a long product runs beside the many short steps.
+    tasks = list(product(tables, [None, *range(len(design.targets))]))
+    known = dict(zip(tasks, design.run(prepare_rules, tasks, "Weights"), strict=True))
 
     def families(view: str, fold: int) -> Iterator[Family]:
         targets, pool, cap = design.targets[fold], pools[view], caps[view]
-        problem = ridge_problem(tables[view].rows, targets, gram(view))
+        problem = ridge_problem(tables[view].rows, targets, known[view, None])
         yield Family(problem, slice(None), None if cap is None else cap**2, RIDGES)
         if len(pool.columns) < n_columns or is_wide:
             problem = ridge_problem(pool.rows, targets)
-        for places, weights in weightings(view, fold):
+        for places, weights in known[view, fold]:
             yield Family(problem.take(places), pool.columns[places], weights, RIDGES)
 
     trial = try_rules(families, tables, design, len(WEIGHTINGS), len(RIDGES))

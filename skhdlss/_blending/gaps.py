@@ -28,7 +28,7 @@ class Gaps:
 
     def fill(self, rows: Matrix) -> Matrix:
         """Return the rows with no gaps."""
-        return rows.mapped(lambda x, fill: np.where(x == x, x, fill), (), [self.fills])
+        return rows.mapped(_filled, by_column=[self.fills])
 
     def absences(self, rows: Matrix) -> Matrix:
         """Return the chance that each entry is a gap and was not measured.
@@ -42,6 +42,10 @@ class Gaps:
         shares = marks.project(np.full(rows.shape[1], 1 / rows.shape[1]))
         lacked = np.clip((shares - usual) / max(1 - usual, TINY), TINY, 1)
         return rows.mapped(_absence, [lacked], [self.low_shares])
+
+    def take(self, columns: Array) -> Gaps:
+        """Return the same for some of the columns."""
+        return Gaps(self.fills[columns], self.low_shares[columns])
 
 
 def fit_gaps(rows: Matrix, weights: Array, means: Array) -> Gaps:
@@ -67,6 +71,10 @@ def _are_low(gap_shares: Array, sizes: Array) -> bool:
     if not (len(ranks) and ranks.any() and np.ptp(gap_shares) > 1e-9):
         return False
     return bool(np.corrcoef(ranks, gap_shares)[0, 1] * len(ranks) ** 0.5 < -_LOW_Z)
+
+
+def _filled(values: Array, fills: Array) -> Array:
+    return np.where(np.isnan(values), fills, values)
 
 
 def _absence(values: Array, lacked: Array, low_shares: Array) -> Array:

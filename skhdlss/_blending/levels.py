@@ -65,14 +65,14 @@ class Levels:
     def remove(self, rows: Matrix, levels: Array | None = None) -> Matrix:
         """Return the rows without their levels, which are measured unless given."""
         levels = self.measure(rows) if levels is None else levels
-        if is_logged := self.kind == "difference":
-            rows = rows.densified()
+        if self.kind == "difference":
+            return rows.densified().mapped(_subtracted, [levels], [self.follows])
+        return rows.mapped(_scaled, [1 / levels], [self.follows])
 
-        def removed(values: Array, levels: Array, follows: Array) -> Array:
-            found = values - levels if is_logged else values * (1 / levels)
-            return found if follows.all() else np.where(follows, found, values)
-
-        return rows.mapped(removed, [levels], [self.follows])
+    def take(self, columns: Array) -> Levels:
+        """Return the same for some sorted columns, among which are the references."""
+        references = columns.searchsorted(self.references)
+        return replace(self, references=references, follows=self.follows[columns])
 
     def tells_classes_apart(self, levels: Array, labels: Labels) -> bool:
         """Make the F test of the levels. Where it passes, the level is the signal."""
@@ -156,3 +156,13 @@ def _medians(values: Array) -> Array:
     count, lines = np.count_nonzero(values == values, axis=1), np.arange(len(values))
     middles = values[lines, (count - 1) // 2], values[lines, count // 2]
     return np.nan_to_num(np.mean(middles, axis=0))
+
+
+def _subtracted(values: Array, levels: Array, follows: Array) -> Array:
+    found = values - levels
+    return found if follows.all() else np.where(follows, found, values)
+
+
+def _scaled(values: Array, factors: Array, follows: Array) -> Array:
+    found = values * factors
+    return found if follows.all() else np.where(follows, found, values)

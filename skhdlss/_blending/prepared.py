@@ -25,11 +25,8 @@ class Prepared:
 
     def take(self, columns: Array) -> Prepared:
         """Return what is done to some sorted columns, which include any references."""
-        gaps = Gaps(self.gaps.fills[columns], self.gaps.low_shares[columns])
-        if (levels := self.levels) is not None:
-            places = columns.searchsorted(levels.references)
-            levels = replace(levels, references=places, follows=levels.follows[columns])
-        return replace(self, gaps=gaps, levels=levels)
+        levels = None if self.levels is None else self.levels.take(columns)
+        return replace(self, gaps=self.gaps.take(columns), levels=levels)
 
 
 def prepare(

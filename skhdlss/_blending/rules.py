@@ -28,7 +28,6 @@ class Family(NamedTuple):
 
 # Given a view's name and a fold, it yields the families that the fold fits in the view.
 Families = Callable[[str, int], Iterable[Family]]
-Coefs = dict[str, Array]
 
 
 class Trial(NamedTuple):
@@ -47,10 +46,14 @@ class Trial(NamedTuple):
 
 
 def try_rules(
-    families: Families, tables: dict[str, Table], design: Design, *shape: int
+    families: Families,
+    tables: dict[str, Table],
+    design: Design,
+    n_families: int,
+    n_ridges: int,
 ) -> Trial:
-    """Score and judge the rules. `shape` is the families a view, and the ridges."""
-    shape, folds = (len(tables), *shape), range(1, len(design.targets))
+    """Score and judge the rules. Each view has `n_families` families."""
+    shape, folds = (len(tables), n_families, n_ridges), range(1, len(design.targets))
     is_judged = design.judged_rows(int(np.prod(shape)))
 
     def score(fold: int, view: str) -> Array:
@@ -65,7 +68,9 @@ def try_rules(
     return Trial(families, tables, design, is_judged, scores, merits)
 
 
-def sum_rules(trial: Trial, fold: int, mixture: Mixture) -> tuple[Coefs, Array]:
+def sum_rules(
+    trial: Trial, fold: int, mixture: Mixture
+) -> tuple[dict[str, Array], Array]:
     """Fit and add up a fold's rules: each view's coefficients, and the intercepts."""
     tables, targets = trial.tables, trial.design.targets[fold]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,17 +46,27 @@ class _Search(NamedTuple):
 _SEARCHES = _Search("ranks", 1.0, 3.0), _Search("values", 0.5, 0.003)
 
 
+class Choice(NamedTuple):
+    """How a signature was chosen. `SignatureClassifier` documents each field."""
+
+    is_reference: Array
+    fold_shares: Array
+    profiles: Array
+    sizes: Array
+    errors: Array
+    error_bars: Array
+    losses: Array
+    standard_errors: Array
+
+
 def fit_signature(
     rows: Matrix,
     views: Sequence[View],
     design: Design,
     normalize: bool | str,
     size: int | None,
-) -> tuple[BlendFit, dict[str, Any]]:
-    """Choose `size` columns; or with None, the fewest that do about as well as any.
-
-    It also returns the attributes of `SignatureClassifier` that describe the choice.
-    """
+) -> tuple[BlendFit, Choice]:
+    """Choose `size` columns; or with None, the fewest that do about as well as any."""
     room = min(size or _SIZES[-1], rows.shape[1])
     count = min(int(_REFERENCE_SHARE * room), _MOST_REFERENCES)
     count = max(count, normalize is True and room > 1)
@@ -113,16 +123,16 @@ def fit_signature(
     is_chosen = [np.isin(kept, each) for each in choices] or [kept * np.nan]
     errors, bars = _size_errors(trial, curves)
     losses, standard_errors = np.where(trial.merits[0].n_rows, curves[0][1:], np.nan)
-    return fit, {
-        "is_reference_": np.isin(kept, references),
-        "fold_shares_": np.mean(is_chosen, axis=0),
-        "profiles_": _profiles(fit, design),
-        "sizes_": all_sizes,
-        "size_errors_": errors,
-        "size_error_bars_": bars,
-        "size_losses_": losses,
-        "size_standard_errors_": standard_errors,
-    }
+    return fit, Choice(
+        is_reference=np.isin(kept, references),
+        fold_shares=np.mean(is_chosen, axis=0),
+        profiles=_profiles(fit, design),
+        sizes=all_sizes,
+        errors=errors,
+        error_bars=bars,
+        losses=losses,
+        standard_errors=standard_errors,
+    )
 
 
 def _profiles(fit: BlendFit, design: Design) -> Array:
@@ -191,11 +201,16 @@ def _size_errors(trial: Trial, curves: list[_Curve]) -> Array:
 
 
 def _eliminate(
-    table: Table, design: Design, fold: int, way: _Search, columns: Array, sizes: Array
+    table: Table,
+    design: Design,
+    fold: int,
+    search: _Search,
+    columns: Array,
+    sizes: Array,
 ) -> list[Array]:
     """Drop the columns of least effect, and return those that are left at each size."""
     problem = ridge_problem(table.take(columns).rows, design.targets[fold])
-    power, ridge, chosen = way.relevance_power, np.array([way.ridge]), []
+    power, ridge, chosen = search.relevance_power, np.array([search.ridge]), []
     for size in sizes[::-1]:
         while (count := len(columns)) > size:
             weights = _weights(table, fold, columns, power, table.view.has_units)
@@ -213,5 +228,7 @@ def _weights(
 ) -> Array:
     """Return a power of each column's relevance, over its variance if asked."""
     relevance = table.relevance[fold, columns].astype(float).clip(_LEAST_RELEVANCE)
-    scales = table.deviations[fold, columns] if standardise else np.ones(1)
+    if not standardise:
+        return relevance**power
+    scales = table.deviations[fold, columns]
     return relevance**power / np.where(scales > 0, scales, np.inf) ** 2

@@ -15,10 +15,9 @@ from .._data import (
     Matrix,
     Sample,
     naming_columns,
-    read_matrix,
     read_new_matrix,
     read_sample,
-    record_columns,
+    read_training_matrix,
     widen,
 )
 from .._fitting import Plan, Problem, Rule
@@ -82,8 +81,7 @@ class BaseClassifier(Classifier):
             The fitted classifier.
         """
         plan = self._plan()
-        record_columns(self, X, y)
-        matrix = read_matrix(X, self)
+        matrix = read_training_matrix(self, X, y)
         plan.check_size(matrix.shape)
         with naming_columns(matrix, X):
             self._fit(plan, matrix, read_sample(matrix, y, sample_weight, groups), X)

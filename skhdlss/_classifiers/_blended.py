@@ -114,8 +114,9 @@ class BlendedClassifier(BatchedClassifier):
         seen, batches = np.unique(parts.batches[sample.rows], return_inverse=True)
         self.batches_ = parts.seen[seen] if parts.seen.size else parts.seen
         folds = make_folds(self.cv, X, sample, False, batches)
-        workers = min(rows.shape), self.n_jobs, self.progress
-        design = Design(labels, batches, folds, *workers)
+        design = Design(
+            labels, batches, folds, min(rows.shape), self.n_jobs, self.progress
+        )
 
         # Without ranks the model stays linear, with no normalising and no softening.
         normalize: bool | str = "auto" if self.ranks else False
@@ -131,7 +132,7 @@ class BlendedClassifier(BatchedClassifier):
             fits.append(fit_auto(coded, self._views(), design, False))
             factors = weigh_sources([fit.held_out for fit in fits], labels, folds)
             fits = list(map(BlendFit.scaled, fits, factors.T, strict=True))
-        self._store_blends(fits)
+        self._store_blends(*fits)
 
         by_fold = zip(*(fit.held_out for fit in fits), strict=True)
         scores = (np.sum(each, axis=0) for each in by_fold)
@@ -144,19 +145,18 @@ class BlendedClassifier(BatchedClassifier):
         intercept = np.sum([fit.intercepts[:, -1] for fit in fits], axis=0)
         self._store_calibration(found, intercept, sample.given)
 
-    def _store_blends(self, fits: list[BlendFit]) -> None:
-        wide, clinical = fits[0], fits[-1]
+    def _store_blends(self, wide: BlendFit, clinical: BlendFit | None = None) -> None:
         self.blend_, self.normalized_ = wide.blend(), wide.prepared.levels is not None
         self.weights_per_sd_: Any = self._widened(wide.weights_per_sd())
         scales, width = wide.prepared.deviations, self.n_features_in_
         self.feature_scales_ = widen(scales, wide_features(self), width)
         self.source_weights_ = np.array([1.0, 0.0])
-        if len(fits) > 1:
+        if clinical is not None:
             places, coding = self.covariate_features_, self.covariate_coding_
             self.covariate_blend_, weights = clinical.blend(), clinical.weights_per_sd()
             self.weights_per_sd_[:, places] = coding.by_covariate(weights)
             self.feature_scales_[places] = coding.by_covariate(coding.scales)
-            scores = (fit.held_out for fit in fits)
+            scores = wide.held_out, clinical.held_out
             spreads = np.array([np.hstack(x).std() if x else 0.0 for x in scores])
             spreads = spreads if spreads.any() else np.ones(2)
             self.source_weights_ = spreads / spreads.sum()

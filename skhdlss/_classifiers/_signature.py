@@ -85,9 +85,13 @@ class SignatureClassifier(BlendedClassifier):
                 "Every column is a covariate, so there is no signature to choose. Use "
                 "AutoDiscriminant."
             )
-        fit, attributes = fit_signature(rows, self._views(), design, normalize, size)
+        fit, choice = fit_signature(rows, self._views(), design, normalize, size)
         self.selected_features_ = places[fit.tables["values"].columns]
-        self.__dict__.update(attributes)
+        self.is_reference_, self.fold_shares_ = choice.is_reference, choice.fold_shares
+        self.profiles_, self.sizes_ = choice.profiles, choice.sizes
+        self.size_errors_, self.size_error_bars_ = choice.errors, choice.error_bars
+        self.size_losses_ = choice.losses
+        self.size_standard_errors_ = choice.standard_errors
         return fit
 
     def _store_calibration(

@@ -22,6 +22,7 @@ from ._matrix import (
 from ._parts import (
     Parts,
     StepOutput,
+    is_filled,
     read_new_parts,
     read_training_parts,
     wide_features,
@@ -35,6 +36,7 @@ from ._read import (
     read_columns,
     read_matrix,
     read_new_matrix,
+    read_training_matrix,
     record_columns,
     wrap,
 )

@@ -66,12 +66,18 @@ class DaskMatrix(Matrix):
         return DaskMatrix(self._values.map_blocks(apply, meta=np.empty((0, 0))))
 
     def prefetched(self, columns: Array) -> Matrix:
-        distinct = columns[np.sort(np.unique(columns, return_index=True)[1])]
-        columns = np.sort(distinct[: PREFETCH_SIZE // self.shape[0]])
+        if self.shape[0] * len(columns) > PREFETCH_SIZE:
+            return self
         part = self.take(columns, COLUMNS).loaded()
+        if len(columns) == self.shape[1]:
+            return part
         whole = DaskMatrix(self._values, self._is_centred, self._shift)
         whole.fetched = columns, part
-        return part if part.shape == self.shape else whole
+        return whole
+
+    def prefetched_among(self, columns: Array) -> Matrix:
+        distinct = columns[np.sort(np.unique(columns, return_index=True)[1])]
+        return self.prefetched(np.sort(distinct[: PREFETCH_SIZE // self.shape[0]]))
 
     def loaded(self) -> Matrix:
         if self.shape[0] * self.shape[1] > PREFETCH_SIZE:
@@ -84,7 +90,9 @@ class DaskMatrix(Matrix):
     def cached(self) -> Matrix:
         # No more values than an n x n result holds, or than one block.
         n_rows, n_columns = self.shape
-        return self.loaded() if n_columns <= min(n_rows, BLOCK_SIZE / n_rows) else self
+        if n_rows * n_columns > BLOCK_SIZE or n_columns > n_rows:
+            return self
+        return self.loaded()
 
     def map_blocks(
         self,

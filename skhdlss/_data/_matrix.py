@@ -138,6 +138,10 @@ class Matrix(ABC):
         return self
 
     def prefetched(self, columns: Array) -> Matrix:
+        """Make these sorted columns quick to take, if there is room for them all."""
+        return self
+
+    def prefetched_among(self, columns: Array) -> Matrix:
         """Make these columns quick to take, from the first, as far as there is room."""
         return self
 

@@ -36,6 +36,11 @@ class StepOutput(np.ndarray):
         return type(self), (np.asarray(self), self.is_gap, self.batch)
 
 
+def is_filled(X: Any) -> bool:
+    """Say whether X comes straight from a step that filled its gaps."""
+    return isinstance(X, StepOutput) and X.is_gap is not None
+
+
 class Parts(NamedTuple):
     """X and `batch`, as a model that has a `batch_column` reads them."""
 
@@ -78,7 +83,7 @@ def read_training_parts(model: Any, X: Any, y: Any, batch: Any) -> Parts:
 def read_new_parts(model: Any, X: Any, batch: Any) -> Parts:
     """Check X against the columns that `fit` saw, and split it in the same way."""
     check_is_fitted(model)
-    if isinstance(X, StepOutput) and X.is_gap is not None:
+    if is_filled(X):
         X = StepOutput(np.where(X.is_gap, np.nan, X), batch=X.batch)
     places = getattr(model, "covariate_features_", np.empty(0))
     if len(model.batch_feature_) + len(places):

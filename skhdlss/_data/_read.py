@@ -102,6 +102,13 @@ def _label(X: Any, place: int) -> str:
     return repr(labels[place]) if (labels := frame_labels(X)) else str(place)
 
 
+def read_training_matrix(estimator: BaseEstimator, X: Any, y: Any) -> Matrix:
+    """Check X, and record its columns. An X that is refused leaves an earlier fit."""
+    matrix = read_matrix(X, estimator)
+    record_columns(estimator, X, y)
+    return matrix
+
+
 def record_columns(estimator: BaseEstimator, X: Any, y: Any) -> None:
     """Forget any earlier fit, and record the width and the feature names of X."""
     for name in [name for name in vars(estimator) if name.endswith("_")]:

@@ -188,7 +188,8 @@ def _read_column(values: Any, name: str, n_rows: int) -> Array:
 def _without_gaps(values: Any, name: str) -> Array:
     """Convert to an array, which could hide a mask, or NaN in a list of strings."""
     array = np.asarray(values)
-    if array.dtype.kind in "OUS":
+    is_made_text = array.dtype.kind in "US" and not isinstance(values, np.ndarray)
+    if is_made_text or array.dtype.kind == "O":
         has_gaps = any(map(is_missing, set(np.array(values, dtype=object).flat)))
     else:
         has_gaps = bool((array != array).any())

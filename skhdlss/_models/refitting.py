@@ -40,7 +40,6 @@ _NAMELESS_MODULES = (
     "sklearn.linear_model",
     "sklearn.svm",
 )
-_NAMING = "covariates", "batch_column"
 _LABEL_FREE = (*_BY_POSITION, preprocessing.FunctionTransformer)
 
 
@@ -84,8 +83,9 @@ def _ignores_names(estimator: Any) -> bool:
         return all(_ignores_names(step) for _, step in estimator.steps)
     if hasattr(getattr(estimator, "cv", None), "split"):
         return False  # A splitter is given X as it is.
-    if any(getattr(estimator, name, None) is not None for name in _NAMING):
-        return False
+    for name in "covariates", "batch_column":
+        if getattr(estimator, name, None) is not None:
+            return False
     kind = type(estimator)
     is_known = kind in (*_BY_POSITION, SelectKBest, SelectPercentile)
     return is_known or kind.__module__.startswith(_NAMELESS_MODULES)

@@ -43,7 +43,13 @@ def read_rows(X: Any, y: Any, groups: Any = None) -> tuple[Matrix, Sample]:
 
 
 def map_refits(
-    function: Callable[..., Any], tasks: Any, estimator: Any, X: Any, **options: Any
+    function: Callable[..., Any],
+    tasks: list[tuple[Any, ...]],
+    estimator: Any,
+    X: Any,
+    n_jobs: int | None,
+    progress: bool,
+    name: str,
 ) -> list[Any]:
     """Call `map_tasks` for tasks that fit an estimator to rows of X.
 
@@ -51,8 +57,15 @@ def map_refits(
     """
     is_middling = _FEWEST_THREADED <= np.prod(getattr(X, "shape", 0)) <= PREFETCH_SIZE
     threads = isinstance(estimator, BlendedClassifier) and bool(is_middling)
-    threads &= options["n_jobs"] is None and effective_n_jobs(None) == 1
-    return map_tasks(function, tasks, threads=threads, **options)
+    threads &= n_jobs is None and effective_n_jobs(None) == 1
+    return map_tasks(
+        function,
+        tasks,
+        n_jobs=n_jobs,
+        progress=progress,
+        description=name,
+        threads=threads,
+    )
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def counts_by_bound(
     The classes share one pass over the matrix, and one fetch of their best columns.
     """
     orders = [top_columns(ratios, matrix.shape[1]) for ratios in summary.ratios[0]]
-    matrix = matrix.prefetched(np.transpose(orders).ravel())
+    matrix = matrix.prefetched_among(np.transpose(orders).ravel())
     searches, components = [], []
     for code, (signs, order) in enumerate(zip(labels.signs, orders, strict=True)):
         moments = summary if labels.n_classes == 2 else summary.against_rest(code)

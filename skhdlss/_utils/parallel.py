@@ -37,8 +37,6 @@ def map_tasks(
     `collect` gets each result in order as it comes, so it need not hold them all.
     """
     tqdm = import_extra("tqdm.auto").tqdm if progress else None
-    n_threads = n_jobs or allowed_threads()
-    n_threads = n_threads if n_threads > 0 else effective_n_jobs(n_threads)
     with ExitStack() as stack:
         results: Iterable[Any] = starmap(function, tasks)
         if not threads:
@@ -46,7 +44,7 @@ def map_tasks(
             with suppress(ValueError):  # The multiprocessing back end cannot yield.
                 runner = Parallel(n_jobs, return_as="generator")
             results = runner(starmap(delayed(function), tasks))
-        elif n_threads > 1:
+        elif (n_threads := _count_threads(n_jobs)) > 1:
             context = copy_context()  # It carries NumPy's error state.
 
             def run(task: tuple[Any, ...]) -> Any:
@@ -59,3 +57,9 @@ def map_tasks(
             bar = tqdm(results, total=len(tasks), desc=description)
             results = stack.enter_context(bar)
         return collect(iter(results))
+
+
+def _count_threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return allowed_threads()
+    return n_jobs if n_jobs > 0 else effective_n_jobs(n_jobs)

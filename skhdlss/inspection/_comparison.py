@@ -112,8 +112,9 @@ def compare_classifiers(
     for name, model in models.items():
         model, table = _utils.seeded_clone(model, seed), _models.without_names(model, X)
         tasks = [(model, table, sample.y, sample.groups, *split) for split in splits]
-        bar = {"progress": progress, "description": f"Comparing {name}"}
-        found = _models.map_refits(run_split, tasks, model, table, n_jobs=n_jobs, **bar)
+        found = _models.map_refits(
+            run_split, tasks, model, table, n_jobs, progress, f"Comparing {name}"
+        )
         outputs[name] = join_splits(found, tests, labels)
     counts, studies = class_counts(labels, trains), None
     if are_studies(sample.given):

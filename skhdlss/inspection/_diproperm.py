@@ -168,8 +168,9 @@ def diproperm(
         size = resampler.task_size(held_out=statistic == "auc")
         cuts = gen_batches(len(labellings), size)
         tasks = [(resampler, statistic, labellings[cut]) for cut in cuts]
-        options = {"n_jobs": n_jobs, "progress": progress, "description": "Permuting"}
-        batches = _models.map_refits(_measure, tasks, estimator, X, **options)
+        batches = _models.map_refits(
+            _measure, tasks, estimator, X, n_jobs, progress, "Permuting"
+        )
     return _summarise(np.concatenate(batches), statistic)
 
 

@@ -150,8 +150,9 @@ def rank_features(
             size = min(_MAX_BATCH, 1 + _MAX_BATCH_WEIGHTS // weights.size)
             cuts = gen_batches(n_subsamples, size if table.places is None else 1)
             tasks = [(resampler, table, masks[cut], signs, top_k) for cut in cuts]
-            bar = {"progress": progress, "description": "Refitting"}
-            counts = map_refits(_count, tasks, estimator, inputs, n_jobs=n_jobs, **bar)
+            counts = map_refits(
+                _count, tasks, estimator, inputs, n_jobs, progress, "Refitting"
+            )
         shares = np.sum(counts, axis=0) / n_subsamples
         columns["sign_agreement"], columns["top_k_frequency"] = shares
     pattern = _covariances(table.matrix, _models.linear_scores(fitted, inputs)[0])
@@ -196,7 +197,9 @@ class _Table(NamedTuple):
             counts, means, squares = column_moments(values, masks)
             own = np.sqrt(squares / (counts - 1).clip(1))
             found[:, gaps] = own * is_spread(own, means)
-        return widen(found, self.places, np.size(self.scales), self.scales)
+        if self.places is None:
+            return found
+        return widen(found, self.places, len(self.scales), self.scales)
 
 
 def _outputs(steps: list[tuple[str, Any]], X: Any, names: Any) -> tuple[Any, Any]:

@@ -9,6 +9,7 @@ from .._data import (
     Parts,
     StepOutput,
     encode_labels,
+    is_filled,
     match_batches,
     read_classes,
     read_new_parts,
@@ -173,20 +174,20 @@ class BatchAdjuster(DenseStep):
         ndarray of shape (n_samples, n_features)
             A new array, or a frame after ``set_output``.
         """
-        parts, rules = read_new_parts(self, X, batch), dict[bytes, Any]()
+        parts = read_new_parts(self, X, batch)
         values = self._load(parts.wide)
-        is_filled = isinstance(X, StepOutput) and X.is_gap is not None
         if parts.batch is None and not len(self.batches_):
-            return np.array(X if is_filled else values)
+            return np.array(X if is_filled(X) else values)
         batches, adjusted = self._split(parts), self._adjust_seen(values, parts.batches)
-        for rows in batches.values():
-            if parts.batches[rows[0]] < 0:
+        rules: dict[bytes, Any] = {}
+        for _, place, rows in batches:
+            if place < 0:
                 adjusted[rows] = NewBatch(values[rows], self, rules).adjusted()
         is_gap, batch = None, parts.batch if len(self.batch_feature_) else None
-        if is_filled:
+        if is_filled(X):
             fills = Floors(self.floors_, self.floor_shares_).stand_ins(self.means_)
             adjusted = np.where(is_gap := np.isnan(adjusted), fills, adjusted)
-        has_notes = is_filled or batch is not None
+        has_notes = is_gap is not None or batch is not None
         return StepOutput(adjusted, is_gap, batch) if has_notes else adjusted
 
     def fit_transform(
@@ -210,10 +211,11 @@ class BatchAdjuster(DenseStep):
             columns that are ``adjusted``, which is 0 if it has no effect to remove; and
             the share of each class, estimated for a new batch and else as in `fit`.
         """
-        parts, rules = read_new_parts(self, X, batch), dict[bytes, Any]()
+        parts = read_new_parts(self, X, batch)
         values, lines = self._load(parts.wide), {}
-        for label, rows in self._split(parts).items():
-            if (place := parts.batches[rows[0]]) < 0:
+        rules: dict[bytes, Any] = {}
+        for label, place, rows in self._split(parts):
+            if place < 0:
                 new = NewBatch(values[rows], self, rules)
                 changes, mix = new.strength > 0, new.mix
             else:
@@ -250,8 +252,8 @@ class BatchAdjuster(DenseStep):
             )
         return int(place)
 
-    def _split(self, parts: Parts) -> dict[Any, Array]:
-        """Return the rows of each batch, by its label."""
+    def _split(self, parts: Parts) -> list[tuple[Any, int, Array]]:
+        """Return each batch's label, its place in `batches_` or -1, and its rows."""
         if not len(self.batches_):
             raise ValueError(
                 "BatchAdjuster was fitted without `batch`, so it has no reference to "
@@ -266,14 +268,17 @@ class BatchAdjuster(DenseStep):
                 "a column of X and set `batch_column`."
             )
         labels, codes = encode_labels(parts.batch, "batch", len(parts.batches))
-        found = {label: np.flatnonzero(codes == k) for k, label in enumerate(labels)}
-        for label, rows in found.items():
-            if parts.batches[rows[0]] < 0 and len(rows) < _LEAST_NEW_ROWS:
+        found = []
+        for code, label in enumerate(labels):
+            rows = np.flatnonzero(codes == code)
+            place = parts.batches[rows[0]]
+            if place < 0 and len(rows) < _LEAST_NEW_ROWS:
                 raise ValueError(
                     f"The batch {str(label)!r} is new, and has too few rows to "
                     f"estimate its effect: {len(rows)}, where it needs at least "
                     f"{_LEAST_NEW_ROWS}. Pass all of its rows in one call."
                 )
+            found.append((label, place, rows))
         return found
 
     def _adjust_seen(self, values: Array, codes: Array) -> Array:
